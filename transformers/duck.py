@@ -1,0 +1,71 @@
+"""Opening DuckDB with exact settings, and fencing it in."""
+
+import os
+import threading
+from collections.abc import Iterable
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import duckdb
+
+from .sql import literal, literals
+
+Connection = duckdb.DuckDBPyConnection
+Error = duckdb.Error
+OutOfMemory = duckdb.OutOfMemoryException
+Interrupted = duckdb.InterruptException
+BadInput = duckdb.InvalidInputException
+
+_CONFIG: dict[str, Any] = {
+    "autoinstall_known_extensions": False,
+    "autoload_known_extensions": False,
+    "ieee_floating_point_ops": False,
+    "python_enable_replacements": False,
+    "max_expression_depth": 10_000,
+    # Pushing a filter down copies the expressions that it passes, which doubles the work at each layer of a stage.
+    "disabled_optimizers": "filter_pushdown,cte_filter_pusher",
+}
+_MEGABYTES_PER_CORE = 320
+_sealed_lock = threading.Lock()
+
+
+def connect(scratch: Path) -> Connection:
+    """A connection for the engine's own SQL. Past its memory limit it spills into `scratch`."""
+    limit = os.environ.get("STOCKPOT_MEMORY_LIMIT") or f"{_MEGABYTES_PER_CORE * max(2, os.cpu_count() or 2)}MB"
+    connection = duckdb.connect(config=_CONFIG | {"memory_limit": limit, "temp_directory": str(scratch / "spill")})
+    connection.execute("SET TimeZone = 'UTC'; SET enable_progress_bar = true; SET enable_progress_bar_print = false")
+    return connection
+
+
+def fenced(scratch: Path, files: Iterable[Path]) -> Connection:
+    """A connection for SQL made from users' formulas: it reaches `scratch` and `files`, and its settings are locked."""
+    connection = connect(scratch)
+    connection.execute(
+        f"SET allowed_directories = [{literal(scratch)}]; SET allowed_paths = [{literals(files)}];"
+        "SET enable_external_access = false; SET lock_configuration = true"
+    )
+    return connection
+
+
+@cache
+def _sealed(process: int) -> Connection:
+    """Keyed by process, since a connection does not survive a fork."""
+    connection = duckdb.connect(config=_CONFIG | {"threads": 1, "enable_external_access": False})
+    return connection.execute("SET TimeZone = 'UTC'; SET lock_configuration = true")
+
+
+def evaluate(sql: str) -> Any:
+    """The value of a constant expression, computed on a connection that reaches nothing."""
+    with _sealed_lock:
+        return _sealed(os.getpid()).execute(f"SELECT {sql}").fetchall()[0][0]
+
+
+def first_line(error: Exception) -> str:
+    """DuckDB's message without its class name, the SQL that it quotes, or its advice on settings."""
+    return str(error).partition("\n")[0].split(" Error: ", 1)[-1]
+
+
+def parquet_options(columns: int) -> str:
+    """For COPY. A row group is held in memory while it is written, so wide tables get shorter ones."""
+    return f"FORMAT parquet, ROW_GROUP_SIZE {max(2048, min(122_880, 1_500_000 // max(columns, 1)))}"

@@ -1,0 +1,1 @@
+"""Formulas: parsed by DuckDB, then typed and rewritten here into SQL that is exact and never throws."""

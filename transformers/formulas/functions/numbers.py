@@ -1,0 +1,94 @@
+"""Functions on numbers. Integers and decimals stay exact unless the help says that the result is a float."""
+
+from ...messages import _
+from ...types import DIGITS, FLOAT, INTEGER, decimal
+from .. import arithmetic, conversions
+from ..expression import OVERFLOW, Expr, checked, made
+from .call import NO_RESULT, Build, Call, Function, sql
+
+_LARGEST_EXACT_POWER = 12
+
+
+def _to_places(name: str) -> Build:
+    def build(call: Call) -> Expr:
+        value, places = call.args[0], max(-DIGITS, min(call.fixed(1), DIGITS))
+        type = decimal(max(min(places, value.type.scale), 0)) if value.type.kind == "decimal" else value.type
+        if value.type.kind == "decimal" and places >= value.type.scale:
+            return value
+        template = f"CAST({name}({{0}}, {places}) AS {type.sql})"
+        if value.type.kind == "decimal" and places >= 0:  # it drops a place, so a carry always fits
+            return made(template.format(value.sql), type, [value])
+        if value.type.kind == "float" and 0 <= places <= 15:
+            # Rounding the digits that the float shows takes 1.005 to 1.01, as it does for a decimal.
+            shown = f"{name}(TRY_CAST(CAST({{0}} AS VARCHAR) AS DECIMAL(38,20)), {places})"
+            template = f"coalesce(CAST(CAST({shown} AS VARCHAR) AS DOUBLE), {template})"
+        return checked(call.flow, template, type, [value], OVERFLOW)
+
+    return build
+
+
+def _to_whole(name: str) -> Build:
+    def build(call: Call) -> Expr:
+        [value] = call.args
+        type = decimal(0) if value.type.kind == "decimal" else value.type
+        return value if type.kind == "integer" else made(f"CAST({name}({value.sql}) AS {type.sql})", type, [value])
+
+    return build
+
+
+def _power(call: Call) -> Expr:
+    base, exponent = call.args
+    times = exponent.constant
+    exact = base.type.kind != "float" and type(times) is int and 0 < times <= _LARGEST_EXACT_POWER
+    if exact and (base.type.rounded or base.type.scale * times <= 24):
+        result = base = base.shared(call.flow)
+        for _each in range(times - 1):
+            result = arithmetic.apply(call.flow, "*", result, base)
+        return result
+    floats = [conversions.widen(call.flow, each, FLOAT) for each in call.args]
+    return checked(call.flow, "pow({0}, {1})", FLOAT, floats, NO_RESULT)
+
+
+def _absolute(call: Call) -> Expr:
+    return sql("abs({0})", call.args[0].type, OVERFLOW)(call)
+
+
+def _real(name: str) -> Build:
+    return sql(f"{name}({{0}})", FLOAT, NO_RESULT)
+
+
+# fmt: off
+FUNCTIONS = [
+    Function("round", "number, places: integer = 0", _to_places("round"),
+             _("The number rounded, with halves away from zero."), ("round(1.005, 2)", "1.01")),
+    Function("truncate trunc", "number, places: integer = 0", _to_places("trunc"),
+             _("The number with further places cut off."), ("truncate(1.99, 1)", "1.9")),
+    Function("floor", "number", _to_whole("floor"), _("The next whole number below."), ("floor(-1.5)", "-2")),
+    Function("ceil ceiling", "number", _to_whole("ceil"), _("The next whole number above."), ("ceil(1.2)", "2")),
+    Function("abs @", "number", _absolute, _("The number without its sign."), ("abs(-2.50)", "2.50")),
+    Function("sign", "number", sql("CAST(sign({0}) AS BIGINT)", INTEGER), _("-1, 0 or 1."), ("sign(-7)", "-1")),
+    Function("mod", "number, divisor: number", lambda call: arithmetic.apply(call.flow, "%", *call.args),
+             _("The remainder, which has the number's sign."), ("mod(7, 3)", "1")),
+    Function("power pow ^ **", "number, exponent: number", _power,
+             _("The number raised to a power. Exact for a small whole exponent that is written out, else a float."),
+             ("power(1.1, 2)", "1.21")),
+    Function("sqrt", "float", _real("sqrt"), _("The square root, as a float."), ("sqrt(2.25)", "1.5")),
+    Function("exp", "float", _real("exp"), _("e raised to a power, as a float."), ("exp(0)", "1.0")),
+    Function("ln", "float", _real("ln"), _("The natural logarithm, as a float."), ("ln(1)", "0.0")),
+    Function("log10", "float", _real("log10"), _("The logarithm to base 10, as a float."), ("log10(1000)", "3.0")),
+    Function("log", "base: float, float", sql("log({0}, {1})", FLOAT, NO_RESULT),
+             _("The logarithm to a base, as a float."), ("log(2, 8)", "3.0")),
+    Function("sin", "radians: float", _real("sin"), _("The sine, as a float."), ("sin(0)", "0.0")),
+    Function("cos", "radians: float", _real("cos"), _("The cosine, as a float."), ("cos(0)", "1.0")),
+    Function("tan", "radians: float", _real("tan"), _("The tangent, as a float."), ("tan(0)", "0.0")),
+    Function("atan2", "y: float, x: float", sql("atan2({0}, {1})", FLOAT),
+             _("The angle of a point, in radians."), ("atan2(0, 1)", "0.0")),
+    Function("radians", "degrees: float", _real("radians"), _("Degrees as radians."), ("radians(0)", "0.0")),
+    Function("degrees", "radians: float", _real("degrees"), _("Radians as degrees."), ("degrees(pi())", "180.0")),
+    Function("pi", "", sql("pi()", FLOAT), _("π, as a float."), ("round(pi(), 2)", "3.14")),
+    Function("random rand", "", lambda call: Expr(call.flow.let("random()"), FLOAT),
+             _("A random float from 0 up to 1, new for each row."), ("random() < 1", "true")),
+    *(Function(name, "float", _real(name))
+      for name in ("log2", "cbrt", "asin", "acos", "atan", "sinh", "cosh", "tanh")),
+]
+# fmt: on

@@ -1,0 +1,41 @@
+"""SQL for looking inside JSON text without changing its numbers.
+
+DuckDB's JSON functions pass fractions through a float. So numbers are first disguised as marked strings with
+`protect`, and what the functions return is turned back with `restore` or `scalar_text`.
+"""
+
+from .sql import literal
+
+_STRING = r'"(?:[^"\\]|\\.)*"'
+_NUMBER = r"-?\d+(?:\.\d+)?(?:[eE][-+]?\d+)?"
+_MARK = "\ufdd0"  # a noncharacter: Unicode reserves it for a program's internal use
+
+
+def protect(json: str) -> str:
+    # RE2 has no conditional replacement, so every match gets brackets and the empty ones are taken out again.
+    # The brackets are control characters, which valid JSON cannot hold unescaped.
+    bracketed = f"regexp_replace({json}, {literal(f'({_STRING})|({_NUMBER})')}, '\\1\x01\\2\x02', 'g')"
+    return f"""replace(replace(replace({bracketed}, '\x01\x02', ''), '\x01', '"{_MARK}'), '\x02', '"')"""
+
+
+def restore(protected: str) -> str:
+    """JSON text again, with JSON's null as SQL's."""
+    pattern = literal(f'"{_MARK}({_NUMBER})"')
+    return f"nullif(regexp_replace(CAST({protected} AS VARCHAR), {pattern}, '\\1', 'g'), 'null')"
+
+
+def scalar_text(json: str) -> str:
+    """A string's content, and any other value's JSON text. `json` should be an id, as it is used three times."""
+    return f"""CASE WHEN starts_with({json}, '"') THEN json_extract_string({json}, '$') ELSE {json} END"""
+
+
+def compact(json: str) -> str:
+    """The same JSON on one line."""
+    pattern = literal(rf"({_STRING})|\s+")
+    return f"regexp_replace({json}, {pattern}, '\\1', 'g')"
+
+
+def is_valid(text: str) -> str:
+    # json_valid also takes NaN, Infinity and trailing commas.
+    outside_strings = f"regexp_replace({text}, {literal(_STRING)}, '0', 'g')"
+    return rf"(json_valid({text}) AND NOT regexp_matches({outside_strings}, '(?i)nan|inf|,\s*[\]}}]'))"

@@ -1,0 +1,232 @@
+"""From a pipeline file to the one plan that validation, preview and run all use."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, field, replace
+from pathlib import PurePosixPath
+from typing import Any
+
+from . import copies, duck, parameters, schema, schema_check
+from .catalogue import SOURCES, STEPS, TARGETS, Catalogue
+from .context import Context
+from .document import Document, Settings
+from .environment import Environment
+from .flow import Flow, Mark, OtherTable
+from .messages import _, with_suggestion
+from .problems import Invalid, Part, Place, Problem, invalid
+from .rejects import REJECT_COLUMNS
+from .rows import Rows
+from .stage import SOURCE
+from .types import Column
+from .writing.writer import Writer
+
+_ONE_EMPTY_ROW = "SELECT 1"
+
+
+@dataclass
+class TablePlan:
+    index: int
+    document: Document
+    flow: Flow = field(init=False)
+    source: Rows = field(default_factory=lambda: Rows(_ONE_EMPTY_ROW, [], count=1))
+    marks: list[Mark] = field(default_factory=list)  # after the source, then after each step
+    sound: int = 0  # how many marks come before the first problem
+    reads: dict[int, TablePlan] = field(default_factory=dict)
+    target: Writer | None = None
+    rejects: Writer | None = None
+
+    @property
+    def name(self) -> str:
+        return str(self.document["name"])
+
+    @property
+    def steps(self) -> list[Settings]:
+        return list(self.document.get("steps", []))
+
+    @property
+    def relation(self) -> str:
+        """What the SQL of other tables calls its result."""
+        return f"table_{self.index}"
+
+    def place(self, part: Part | int | None = None) -> Place:
+        """The place of the table, of a part, or of the step with that number."""
+        if not isinstance(part, int) or part == SOURCE:
+            return Place(self.index, self.name, "source" if isinstance(part, int) else part)
+        return Place(self.index, self.name, "step", part, step_name(self.steps[part]))
+
+
+def step_name(step: Settings) -> str:
+    return str(step.get("name") or step.get("type", ""))
+
+
+def validate(document: Any, environment: Environment, overrides: Mapping[str, str] | None = None) -> list[Problem]:
+    """Every problem of the pipeline. Nothing is written or sent."""
+    with Context(environment, "validate") as context:
+        try:
+            return Plan(context, document, overrides).whole().problems
+        except Invalid as error:
+            return error.problems
+
+
+class Plan:
+    """Tables are planned as they are asked for. Only a document that is no pipeline at all raises `Invalid`."""
+
+    def __init__(self, context: Context, document: Any, overrides: Mapping[str, str] | None = None) -> None:
+        self.context = context
+        self.problems = _frame_problems(document)
+        if not all(isinstance(problem, schema_check.UnknownKey) for problem in self.problems):
+            raise Invalid(*self.problems)
+        context.parameters = parameters.resolve(document.get("parameters", {}), overrides or {})
+        self._documents: list[Document] = document["tables"]
+        self._planning: list[int] = []
+        self.tables: dict[int, TablePlan] = {}  # each after the tables that it reads
+
+    def whole(self) -> Plan:
+        if not self._documents:
+            self.problems.append(Problem(_("The pipeline has no table yet.")))
+        destinations: set[str] = set()
+        for index in range(len(self._documents)):
+            table = self.table(index)
+            for place, writer in ((table.place("target"), table.target), (table.place("rejects"), table.rejects)):
+                if writer and writer.destination in destinations:
+                    message = _("Another target or rejects file of this pipeline is written to the same place.")
+                    self.problems.append(Problem(message, place=place))
+                destinations.update([writer.destination] if writer else [])
+        self.problems.sort(key=lambda problem: -1 if problem.place.table is None else problem.place.table)
+        return self
+
+    def table(self, index: int, *, targets: bool = True) -> TablePlan:
+        if index not in self.tables:
+            table = TablePlan(index, self._documents[index])
+            table.flow = Flow(self.context, lambda name: self._other(table, name))
+            self._planning.append(index)
+            with self._problems_at(table.place()):
+                if self._index_of(table.name) != index:
+                    raise invalid(_("Another table has the same name."), "name")
+            self._plan_source(table)
+            for number, settings in enumerate(table.steps):
+                self._plan_step(table, number, settings)
+            if targets:
+                self._plan_targets(table)
+            self.tables[self._planning.pop()] = table
+        return self.tables[index]
+
+    @contextmanager
+    def _problems_at(self, place: Place) -> Iterator[None]:
+        try:
+            yield
+        except Invalid as error:
+            self.problems += [replace(problem, place=place) for problem in error.problems]
+        except (duck.BadInput, duck.OutOfMemory, OSError) as error:
+            message = _("The data cannot be read: %(cause)s", cause=duck.first_line(error))
+            self.problems.append(Problem(message, place=place))
+
+    def _checked(self, catalogue: Catalogue[Any], settings: Settings) -> Settings:
+        """The settings with their defaults and parameters filled in."""
+        rules = catalogue.schema(settings.get("type", ""))
+        if problems := schema_check.check(settings, rules):
+            raise Invalid(*problems)
+        return parameters.substitute(schema_check.with_defaults(settings, rules), rules, self.context.parameters)
+
+    def _plan_source(self, table: TablePlan) -> None:
+        on_error = "stop"
+        with self._problems_at(table.place("source")):
+            if "source" in table.document:
+                settings = self._checked(SOURCES, table.document["source"])
+                on_error = settings["on_error"]
+                rows = copies.read(self.context, SOURCES[settings["type"]], settings)
+                table.source = _from_table(table.flow.table(rows.table, "table")) if rows.table else rows
+            table.sound = 1
+        table.flow.uncertain = not table.sound
+        table.marks.append(table.flow.start(table.source, on_error))
+
+    def _plan_step(self, table: TablePlan, number: int, given: Settings) -> None:
+        flow, before, built = table.flow, table.flow.columns, False
+        flow.begin(number, "stop")
+        with self._problems_at(table.place(number)):
+            if given.get("enabled") is not False:
+                settings = self._checked(STEPS, given)
+                flow.begin(number, settings["on_error"])
+                STEPS[settings["type"]].build(flow, settings)
+                flow.check_width()
+            built = True
+        if not built:
+            flow.columns = before
+            _salvage(flow, given)
+        elif table.sound == len(table.marks):
+            table.sound += 1
+        table.marks.append(flow.end())
+
+    def _plan_targets(self, table: TablePlan) -> None:
+        given = table.document
+        if "target" in given:
+            with self._problems_at(table.place("target")):
+                if not table.flow.columns and not table.flow.uncertain:
+                    raise invalid(_("The table has no columns to write."))
+                table.target = self._writer(given["target"], table.flow.columns)
+        may_reject = any(each.action == "reject" for stage in table.flow.stages for each in stage.outcomes)
+        if "rejects" in given or (may_reject and (table.target or "target" not in given)):
+            with self._problems_at(table.place("rejects")):
+                table.rejects = self._writer(given.get("rejects") or _default_rejects(table), REJECT_COLUMNS)
+
+    def _writer(self, given: Settings, columns: list[Column]) -> Writer:
+        settings = self._checked(TARGETS, given)
+        return TARGETS[settings["type"]].writer(self.context, settings, columns)
+
+    def _index_of(self, name: str) -> int:
+        names = [str(each["name"]) for each in self._documents]
+        folded = [each.casefold() for each in names]
+        if name.casefold() not in folded:
+            raise invalid(with_suggestion(_("There is no table “%(name)s”.", name=name), name, names))
+        return folded.index(name.casefold())
+
+    def _other(self, reader: TablePlan, name: str) -> OtherTable:
+        index = self._index_of(name)
+        if index in self._planning:
+            circle = [*self._planning[self._planning.index(index) :], index]
+            names = " → ".join(self._documents[each]["name"] for each in circle)
+            raise invalid(_("These tables read each other in a circle: %(names)s.", names=names))
+        other = self.table(index)
+        if other.sound < len(other.marks):
+            raise invalid(_("The table “%(name)s” has a problem of its own.", name=other.name))
+        reader.reads[index] = other
+        return OtherTable(other.relation, [replace(each, id=f"t{at}") for at, each in enumerate(other.flow.columns)])
+
+
+def _frame_problems(document: Any) -> list[Problem]:
+    if not isinstance(document, dict):
+        raise invalid(_("This is not a pipeline file, which is a mapping with “format” and “tables”."))
+    problems = []
+    for problem in schema_check.check(document, schema.FRAME):
+        if problem.setting[:1] == ("tables",) and len(problem.setting) > 2:
+            index = int(problem.setting[1])
+            name = str(document["tables"][index].get("name", index + 1))
+            problem = replace(problem, setting=problem.setting[2:], place=Place(index, name))
+        problems.append(problem)
+    return problems
+
+
+def _from_table(other: OtherTable) -> Rows:
+    columns = [replace(each, id=f"c{at}") for at, each in enumerate(other.columns)]
+    items = ", ".join(f"{old.id} AS {new.id}" for old, new in zip(other.columns, columns, strict=True))
+    return Rows(f"SELECT {items or 1} FROM {other.relation}", columns)
+
+
+def _salvage(flow: Flow, settings: Settings) -> None:
+    was_uncertain, flow.uncertain = flow.uncertain, True
+    # The settings are faulty in an unknown way, so the attempt may fail in any of these.
+    with suppress(Invalid, LookupError, TypeError, AttributeError):
+        if salvage := STEPS[settings["type"]].salvage:
+            salvage(flow, settings)
+            flow.uncertain = was_uncertain
+
+
+def _default_rejects(table: TablePlan) -> Settings:
+    target = table.document.get("target", {})
+    if "path" not in target:
+        return {"type": "ndjson", "path": "".join(c if c.isalnum() else "_" for c in table.name) + ".rejects.ndjson"}
+    beside = {"connection": target["connection"]} if "connection" in target else {}
+    path = PurePosixPath(target["path"].removesuffix(".gz"))
+    return {"type": "ndjson", "path": str(path.with_name(f"{path.stem}.rejects.ndjson")), **beside}

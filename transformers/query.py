@@ -1,0 +1,94 @@
+"""A table's stages as one SQL statement, holding only the values that its readers ask for."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Sequence
+from typing import TYPE_CHECKING
+
+from .flow import Mark, kept_rows
+from .sql import ids_in
+from .stage import Outcome
+
+if TYPE_CHECKING:
+    from .plan import TablePlan
+
+
+class Query:
+    """The table up to `last`, on its first `sample` rows if given. If `stopping`, a row that must stop the run throws.
+
+    `result_of` gives the SQL of another table that this one reads. By default that table is computed on the way.
+    """
+
+    def __init__(
+        self,
+        table: TablePlan,
+        last: Mark,
+        *,
+        sample: int | None = None,
+        stopping: bool = False,
+        result_of: Callable[[TablePlan], str] | None = None,
+    ) -> None:
+        self.table, self.last = table, last
+        self.stages = table.flow.stages[: last.stage + 1]
+        self._sample, self._stopping, self._result_of = sample, stopping, result_of or result_sql
+        self._wanted: dict[int, set[str]] = defaultdict(set)
+
+    def outcomes(self, stage: int) -> Sequence[Outcome]:
+        """Those of the stage, of which the first gives the fate 1."""
+        return self.stages[stage].outcomes[: self.last.outcomes if stage == self.last.stage else None]
+
+    def all_rows(self, stage: int, using: Iterable[str]) -> str:
+        """The relation of every row that entered a stage, with its `fate` and the ids that `using` mentions."""
+        self._wanted[stage].update(id for sql in using for id in ids_in(sql))
+        return f"stage_{stage}"
+
+    def passed_rows(self, using: Iterable[str]) -> str:
+        """The relation of the rows that got to `last`."""
+        self.all_rows(self.last.stage, using)
+        return kept_rows(self.last.stage)
+
+    def statement(self, select: str, copies: Sequence[str] = (), *, shared: bool = False) -> str:
+        """`shared` stages are computed once for all their readers, which DuckDB feeds side by side."""
+        origins = self._origins()
+        clauses = [f"copy_{number} AS ({copy})" for number, copy in enumerate(copies)]
+        later: set[str] = set()
+        for number, stage in reversed(list(enumerate(self.stages))):
+            ids = self._wanted[number] | {id for id in later if origins.get(id, len(self.stages)) <= number}
+            fate = stage.fate(len(self.outcomes(number)), stopping=self._stopping)
+            relation = stage.relation
+            if number == 0 and self._sample is not None:
+                relation = f"SELECT * FROM ({relation}) LIMIT {self._sample}"
+            clauses[:0] = [
+                f"stage_{number} AS {'MATERIALIZED ' * shared}({stage.select(ids, fate, relation)})",
+                f"{kept_rows(number)} AS (SELECT * FROM stage_{number} WHERE fate = 0)",
+            ]
+            later = stage.inputs([*ids, *ids_in(fate)]) | set(ids_in(stage.relation))
+        used = " ".join(stage.relation for stage in self.stages)
+        others = [each for each in self.table.reads.values() if each.relation in used]
+        clauses[:0] = [f"{each.relation} AS ({self._result_of(each)})" for each in others]
+        return f"WITH {', '.join(clauses)} {select}"
+
+    def _origins(self) -> dict[str, int]:
+        """The stage in which each id first appears. Other tables' ids are left out, since they repeat."""
+        origins: dict[str, int] = {}
+        for number, stage in enumerate(self.stages):
+            for id in (*ids_in(stage.relation), *stage.definitions):
+                if not id.startswith("t"):
+                    origins.setdefault(id, number)
+        return origins | dict.fromkeys((column.id for column in self.table.source.columns), 0)
+
+
+def as_other_table(query: Query) -> str:
+    """A SELECT of the result with the ids under which other tables know it."""
+    items = [f"{column.id} AS t{position}" for position, column in enumerate(query.last.columns)]
+    return f"SELECT {', '.join(items) or 1} FROM {query.passed_rows(column.id for column in query.last.columns)}"
+
+
+def result_sql(table: TablePlan) -> str:
+    query = Query(table, table.marks[-1])
+    return query.statement(as_other_table(query))
+
+
+def files_read(table: TablePlan) -> set[str]:
+    return {*table.source.files, *(file for other in table.reads.values() for file in files_read(other))}

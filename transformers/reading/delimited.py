@@ -1,0 +1,137 @@
+"""One CSV file as a grid. DuckDB reads a regular file where it lies; any other is first rewritten."""
+
+import itertools
+from dataclasses import dataclass
+from pathlib import Path
+
+from .. import duck
+from ..context import GLIMPSE_ROWS, Context
+from ..document import Settings
+from ..messages import _
+from ..problems import Invalid
+from ..sql import literal
+from . import text_files
+from .dialect import BadQuotes, Dialect, announced_delimiter, find_dialect
+from .grid import Grid, regularised
+from .layout import SAMPLE_ROWS, Layout, Row, filled, find_layout
+
+_HEAD_CHARACTERS = 1 << 20
+_TAIL_BYTES = 1 << 16
+
+
+@dataclass
+class _Head:
+    encoding: str
+    lines: list[str]
+    dialect: Dialect
+    rows: list[Row]
+    layout: Layout
+
+
+def read_grid(context: Context, path: Path, settings: Settings) -> Grid:
+    if not context.careful and (grid := _hoping_for_regular(path, settings)):
+        context.guessed = True
+        return grid
+    return context.remember((path, repr(settings), context.purpose), lambda: _with_certainty(context, path, settings))
+
+
+def _hoping_for_regular(path: Path, settings: Settings) -> Grid | None:
+    """Most files are regular UTF-8. DuckDB throws if one turns out not to be, and the run starts again."""
+    try:
+        if text_files.codec(settings.get("encoding", "utf-8")) != "utf-8" or text_files.is_packed(path):
+            return None
+        head = _read_head(path, "utf-8", settings)
+    except Invalid:
+        return None
+    return _in_place(path, path, head) if _looks_regular(head) and _ends_with_data(path, head) else None
+
+
+def _with_certainty(context: Context, path: Path, settings: Settings) -> Grid:
+    glimpse = context.purpose == "glimpse"
+    given = settings.get("encoding")
+    encoding = text_files.codec(given) if given else text_files.detect_encoding(path, search=not glimpse)
+    head = _read_head(path, encoding, settings)
+    grid = None if glimpse else _if_regular(context, path, head)
+    if grid is None:
+        with text_files.open_text(path, encoding) as file:
+            rows = itertools.islice(head.dialect.rows(text_files.lines(file)), head.layout.start, None)
+            taken = itertools.islice(rows, GLIMPSE_ROWS) if glimpse else rows
+            grid = regularised(context, path.name, head.layout, taken, head.dialect.delimiter)
+            grid.partial = next(rows, None) is not None
+        grid.detected = _detected(head)
+    if not given and not encoding.startswith("utf"):
+        grid.notes.append(_("The text was read as %(encoding)s.", encoding=encoding))
+    return grid
+
+
+def _if_regular(context: Context, path: Path, head: _Head) -> Grid | None:
+    if not _looks_regular(head):
+        return None
+    file = path
+    if head.encoding != "utf-8" or text_files.is_packed(path):
+        file = context.scratch_file(".csv")
+        text_files.write_as_utf8(path, head.encoding, file)
+    if not _ends_with_data(file, head):
+        return None
+    grid = _in_place(path, file, head)
+    try:
+        context.database.execute(f"SELECT count(COLUMNS(*)) FROM {grid.relation()}").fetchall()
+    except duck.BadInput:
+        return None
+    return grid
+
+
+def _read_head(path: Path, encoding: str, settings: Settings) -> _Head:
+    lines, size = [], 0
+    with text_files.open_text(path, encoding) as file:
+        for line in text_files.lines(file):
+            lines.append(line)
+            size += len(line)
+            if len(lines) > SAMPLE_ROWS or (size > _HEAD_CHARACTERS and len(lines) > settings.get("header_row", 60)):
+                break
+        complete = not file.read(1)
+    dialect = find_dialect(lines, settings)
+    rows = list(dialect.rows(lines, complete=complete))
+    if rows and announced_delimiter(lines[0]):
+        rows[0] = (1, [])
+    return _Head(encoding, lines, dialect, rows, find_layout(rows, settings))
+
+
+def _looks_regular(head: _Head) -> bool:
+    """Whether DuckDB's strict reader would see the first rows as Python's did."""
+    start, width, dialect = head.layout.start, len(head.layout.names), head.dialect
+    above = "".join(head.lines[:start])
+    return (
+        not (dialect.padded or dialect.escape or head.layout.footer_rows)
+        and (dialect.delimiter + dialect.quote).isascii()
+        and not any("\0" in line for line in head.lines[:5])
+        and len({line[len(line.rstrip("\r\n")) :] for line in head.lines} - {""}) == 1
+        and start < len(head.rows)
+        and head.rows[start][0] == start + 1
+        and (start <= 1 or not dialect.quote or dialect.quote not in above)
+        and all(len(cells) in (0, width) and type(cells) is not BadQuotes for _line, cells in head.rows[start:])
+    )
+
+
+def _ends_with_data(file: Path, head: _Head) -> bool:
+    with file.open("rb") as stream:
+        stream.seek(max(file.stat().st_size - _TAIL_BYTES, 0))
+        lines = stream.read().decode(errors="replace").splitlines()
+    rows = (cells for line in reversed(lines) for _line, cells in head.dialect.rows([line], complete=False))
+    last = next(filter(filled, rows), None)
+    return head.layout.footer_rows == 0 or (last is not None and not head.layout.may_be_footnote(last))
+
+
+def _in_place(origin: Path, file: Path, head: _Head) -> Grid:
+    line, dialect, layout = head.lines[0], head.dialect, head.layout
+    line_end = line[len(line.rstrip("\r\n")) :].encode("unicode_escape").decode()
+    options = (
+        f"delim={literal(dialect.delimiter)}, quote={literal(dialect.quote)}, escape={literal(dialect.quote)}, "
+        f"new_line='{line_end}', skip={layout.start}"
+    )
+    sample = [cells for _line, cells in head.rows[layout.start :] if cells]
+    return Grid(origin.name, file, options, layout, sample, notes=layout.notes(), detected=_detected(head))
+
+
+def _detected(head: _Head) -> dict[str, str]:
+    return {"encoding": head.encoding, "delimiter": head.dialect.delimiter, "quote": head.dialect.quote}

@@ -1,0 +1,126 @@
+"""Rows of text cells as a relation, whatever file they came from."""
+
+import csv
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from .. import limits
+from ..context import Context
+from ..document import Settings
+from ..messages import Message, _, joined
+from ..rows import Fault, Rows
+from ..sql import file_literal, literal
+from ..types import TEXT, Column
+from .dialect import BadQuotes
+from .layout import SAMPLE_ROWS, Cells, Layout, Row, reach
+from .typed_text import TextTable, typed
+
+_TOO_LONG, _BAD_QUOTES = "long", "quotes"
+_FAULTS = {
+    _TOO_LONG: _("The row has more cells than the header has columns."),
+    _BAD_QUOTES: _("The row has text after a closing quote."),
+}
+_EXTRAS = ["x0", "x1", "x2"]  # for a faulty row: the fault, its line, and its text
+
+
+@dataclass
+class Grid:
+    """One file's table, held in a regular CSV file that DuckDB reads."""
+
+    origin: str  # the name of the user's file
+    file: Path
+    options: str  # for read_csv
+    layout: Layout
+    sample: Sequence[Cells]
+    extras: bool = False
+    notes: list[Message] = field(default_factory=list)
+    detected: dict[str, Any] = field(default_factory=dict)
+    partial: bool = False
+
+    def relation(self) -> str:
+        ids = [f"r{position}" for position in range(len(self.layout.names))]
+        return scan(self.file, self.options, ids + _EXTRAS * self.extras)
+
+
+def scan(file: Path, options: str, ids: list[str]) -> str:
+    columns = ", ".join(f"{id}: 'VARCHAR'" for id in ids)
+    return (
+        f"read_csv({file_literal(file)}, auto_detect=false, header=false, hive_partitioning=false, compression='none', "
+        f"max_line_size={limits.LINE_BYTES}, columns={{{columns}}}, {options})"
+    )
+
+
+def regularised(context: Context, origin: str, layout: Layout, rows: Iterable[Row], delimiter: str = ",") -> Grid:
+    """Write the rows after the header as a regular file: short rows padded, long ones marked, footnotes left out."""
+    file, width = context.scratch_file(".csv"), len(layout.names)
+    sample: list[Cells] = []
+    shorts = first_short = 0
+    with file.open("w", encoding="utf-8", newline="") as out:
+        write = csv.writer(out, lineterminator="\r\n").writerow
+        for number, cells in layout.body(rows):
+            if len(cells) != width or type(cells) is BadQuotes:
+                if type(cells) is BadQuotes or reach(cells) > width:
+                    fault = _BAD_QUOTES if type(cells) is BadQuotes else _TOO_LONG
+                    write([*[""] * width, fault, number, delimiter.join(cells)])
+                    continue
+                if len(cells) < width and not layout.unnamed.issuperset(range(len(cells), width)):
+                    shorts += 1
+                    first_short = first_short or number
+                cells = [*cells[:width], *[""] * (width - len(cells))]
+            write([*cells, "", "", ""])
+            if len(sample) < SAMPLE_ROWS:
+                sample.append(cells)
+    notes = layout.notes()
+    if shorts:
+        note = _("Short rows were filled up with empty cells (rows: %(count)s, the first in line %(line)s).")
+        notes.append(Message(note.template, {"count": shorts, "line": first_short}))
+    return Grid(origin, file, """delim=',', quote='"', escape='"', new_line='\\r\\n'""", layout, sample, True, notes)
+
+
+def combined(context: Context, grids: Sequence[Grid], settings: Settings) -> Rows:
+    """The grids one after the other, with their columns matched by name and given types."""
+    names: dict[str, str] = {}
+    for grid in grids:
+        names |= {name.casefold(): name for name in grid.layout.names if name.casefold() not in names}
+    extras = _EXTRAS * any(grid.extras for grid in grids)
+    selects = []
+    sample: list[Cells] = []
+    for grid in grids:
+        own = {name.casefold(): position for position, name in enumerate(grid.layout.names)}
+        positions = [own.get(name) for name in names]
+        items = [f"{'CAST(NULL AS VARCHAR)' if at is None else f'r{at}'} AS r{to}" for to, at in enumerate(positions)]
+        if grid.extras:
+            line = "x1" if len(grids) == 1 else f"x1 || ' (' || {literal(grid.origin)} || ')'"
+            selects.append(f"SELECT {', '.join(items)}, x0, {line} AS x1, x2 FROM {grid.relation()}")
+        else:
+            items += [f"CAST(NULL AS VARCHAR) AS {id}" for id in extras]
+            selects.append(f"SELECT {', '.join(items)} FROM {grid.relation()} WHERE {_has_content(len(own))}")
+        rows = grid.sample[: SAMPLE_ROWS // len(grids) + 1]
+        sample += rows if grid is grids[0] else [["" if at is None else row[at] for at in positions] for row in rows]
+
+    first = grids[0]
+    table = TextTable(
+        " UNION ALL ".join(selects),
+        list(names.values()),
+        sample,
+        passed=extras,
+        unnamed=first.layout.unnamed,
+        semicolons=first.detected.get("delimiter") == ";",
+    )
+    result = typed(context, table, settings)
+    shown = (Column("line", TEXT, "x1"), Column("text", TEXT, "x2"))
+    result.faults[:0] = [Fault(f"x0 = '{fault}'", reason, shown) for fault, reason in _FAULTS.items() if extras]
+    result.files = [str(grid.file) for grid in grids]
+    result.detected = first.detected | {"header_row": first.layout.header_row}
+    result.partial = any(grid.partial for grid in grids)
+    for grid in grids:
+        result.notes += [joined(_("%(file)s:", file=grid.origin), note) if grids[1:] else note for note in grid.notes]
+    return result
+
+
+def _has_content(width: int) -> str:
+    """As in `Layout.body`, a row of nothing but white space is empty. The first cell nearly always decides."""
+    cells = ", ".join(f"r{position}" for position in range(width))
+    return rf"CASE WHEN r0 >= '!' AND r0 < chr(133) THEN true ELSE regexp_matches(concat({cells}), '[^\s\pZ]') END"

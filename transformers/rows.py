@@ -1,0 +1,51 @@
+"""What a source hands to the steps."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+from .messages import Message
+from .types import Column
+
+
+@dataclass(frozen=True)
+class Fault:
+    """One way in which a row can fail."""
+
+    condition: str  # SQL that is true for such a row, and never throws
+    reason: Message
+    shown: tuple[Column, ...] = ()  # the values that explain it
+
+
+@dataclass(frozen=True)
+class Choice:
+    """A way to settle a doubt: these settings are merged into the source's."""
+
+    label: Message
+    settings: dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Reading:
+    """How one column of text was read and, if it stayed text for a reason, what would settle it."""
+
+    format: str = ""
+    doubt: Message | None = None
+    choices: tuple[Choice, ...] = ()
+    expected: bool = False  # text is most likely what the user wants, as for postal codes, so a run does not mention it
+
+
+@dataclass
+class Rows:
+    relation: str  # a SELECT whose columns are ids (`c0`, `r0`…), with the rows in order
+    columns: list[Column]
+    files: list[str] = field(default_factory=list)  # what it reads outside the scratch folder
+    faults: list[Fault] = field(default_factory=list)
+    originals: list[Column] | None = None  # the row as a reject shows it, where `columns` would lose a bad value
+    notes: list[Message] = field(default_factory=list)  # what was skipped, padded or assumed
+    detected: dict[str, Any] = field(default_factory=dict)  # the settings that were found, by name
+    options: dict[str, list[str]] = field(default_factory=dict)  # what a setting could be, such as the sheets
+    readings: dict[str, Reading] = field(default_factory=dict)  # by column name
+    count: int | None = None  # where it is known without reading
+    partial: bool = False  # only the first rows were fetched
+    awaits_copy: bool = False  # the types rest on the first rows until the columnar copy is made
+    table: str | None = None  # set instead of all the above to start from another table's result

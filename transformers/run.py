@@ -1,0 +1,158 @@
+"""Running a pipeline: every table is staged, and then all targets are published, or none."""
+
+from collections.abc import Iterator, Mapping
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+from typing import Any
+
+from . import duck
+from .context import Context
+from .environment import Environment
+from .messages import Message, _
+from .plan import Plan, TablePlan
+from .problems import Cancelled, Invalid, Place, RunFailed
+from .query import Query, as_other_table, files_read
+from .reading.typed_text import WRONG_GUESS
+from .rejects import Rejects, first_errors
+from .report import TableReport, from_tally, tally_sql
+from .sql import read_parquet
+from .stage import ROW_ERROR
+from .watch import Observer, watching
+from .writing.writer import Writer, copy_statement
+
+
+def run(
+    document: Any,
+    environment: Environment,
+    overrides: Mapping[str, str] | None = None,
+    observer: Observer | None = None,
+) -> list[TableReport]:
+    """Raises `Invalid` before anything is written, or `RunFailed` with every target as it was."""
+    observer = observer or Observer()
+    with Context(environment, "run", careful=False) as context:
+        try:
+            return _Run(Plan(context, document, overrides).whole(), observer).execute()
+        except (Invalid, RunFailed) as error:
+            # What went wrong may stem from judging a file by its first rows.
+            if not context.guessed or isinstance(error, Cancelled):
+                raise
+        context.careful, context.guessed = True, False
+        return _Run(Plan(context, document, overrides).whole(), observer).execute()
+
+
+class _Run:
+    def __init__(self, plan: Plan, observer: Observer) -> None:
+        if plan.problems:
+            raise Invalid(*plan.problems)
+        self.context, self.observer = plan.context, observer
+        self.tables = list(plan.tables.values())
+        self.results: dict[int, Path] = {}
+        self.staged: list[tuple[Writer, int, Place]] = []
+
+    def execute(self) -> list[TableReport]:
+        writers = [writer for table in self.tables for writer in (table.target, table.rejects) if writer]
+        with ExitStack() as stack:
+            for writer in writers:
+                stack.callback(writer.discard)
+            with self._failures_at(Place()):
+                files = [Path(file) for table in self.tables for file in files_read(table)]
+                files += [file for writer in writers for file in writer.staging_files()]
+                connection = stack.enter_context(duck.fenced(self.context.scratch, files))
+            reports = {table.index: self._stage(connection, table, done) for done, table in enumerate(self.tables)}
+            self.context.guessed = False  # every row has been seen
+            for writer, count, place in self.staged:
+                with self._failures_at(place):
+                    writer.finish(count)
+            if self.observer.cancelled():
+                raise Cancelled
+            for writer, _count, place in sorted(self.staged, key=lambda each: each[0].rank):
+                with self._failures_at(place):
+                    writer.publish()
+        for index in sorted(reports):
+            self._log(reports[index], next(table for table in self.tables if table.index == index))
+        return [reports[index] for index in sorted(reports)]
+
+    def _query(self, table: TablePlan, *, stopping: bool) -> Query:
+        def result_of(other: TablePlan) -> str:
+            return f"SELECT * FROM {read_parquet(self.results[other.index])}"
+
+        return Query(table, table.marks[-1], stopping=stopping, result_of=result_of)
+
+    def _stage(self, connection: duck.Connection, table: TablePlan, done: int) -> TableReport:
+        def progress(fraction: float) -> None:
+            self.observer.progress(table.name, (done + fraction) / len(self.tables))
+
+        progress(0)
+        query = self._query(table, stopping=True)
+        rejects = Rejects(self.context, query)
+        copies = list(rejects.copies)
+        if table.target:
+            copies.append(table.target.copy(query.passed_rows(column.id for column in query.last.columns)))
+        if any(table.index in other.reads for other in self.tables):
+            self.results[table.index] = file = self.context.scratch_file(".parquet")
+            copies.append(copy_statement(as_other_table(query), file, duck.parquet_options(len(query.last.columns))))
+
+        with self._failures_at(table.place()), watching(connection, self.observer.cancelled, progress):
+            try:
+                tally = connection.execute(query.statement(tally_sql(query), copies, shared=True)).fetchall()
+            except duck.BadInput as error:
+                if ROW_ERROR in str(error) and not self.context.guessed:
+                    self._explain_row_error(connection, table)
+                raise
+            report = from_tally(query, tally)
+            if table.target:
+                self.staged.append((table.target, report.written, table.place("target")))
+            # A default rejects file appears only when needed, but one from an earlier run must not stay as it is.
+            if table.rejects and (
+                report.rejected or "rejects" in table.document or Path(table.rejects.destination).exists()
+            ):
+                connection.execute(table.rejects.copy(rejects.relation())).fetchall()
+                self.staged.append((table.rejects, report.rejected, table.place("rejects")))
+        return report
+
+    def _explain_row_error(self, connection: duck.Connection, table: TablePlan) -> None:
+        for stage in range(len(table.flow.stages)):
+            for error in first_errors(connection, self._query(table, stopping=False), stage, ["stop"], 1):
+                raise _Placed(error.describe())
+
+    @contextmanager
+    def _failures_at(self, place: Place) -> Iterator[None]:
+        try:
+            yield
+        except (Cancelled, _Placed):
+            raise
+        except duck.Interrupted:
+            raise Cancelled from None
+        except (RunFailed, duck.Error, OSError) as error:
+            raise RunFailed(_("%(place)s: %(message)s", place=place.describe(), message=explain(error))) from error
+
+    def _log(self, report: TableReport, table: TablePlan) -> None:
+        doubts = [
+            _("Column “%(name)s”: %(doubt)s", name=name, doubt=reading.doubt)
+            for name, reading in table.source.readings.items()
+            if reading.doubt and reading.choices and not reading.expected
+        ]
+        report.notes += doubts
+        counts = _(
+            "%(read)s read, %(written)s written, %(rejected)s rejected.",
+            read=report.source.rows_in,
+            written=report.written,
+            rejected=report.rejected,
+        )
+        for message in (*report.notes, counts):
+            self.observer.log(_("%(place)s: %(message)s", place=table.place().describe(), message=message))
+
+
+class _Placed(RunFailed):
+    """A failure whose message already says where."""
+
+
+def explain(error: Exception) -> Message:
+    if isinstance(error, RunFailed):
+        return error.message
+    if isinstance(error, duck.OutOfMemory):
+        return _("The work needs more memory than is allowed. STOCKPOT_MEMORY_LIMIT raises the limit.")
+    if WRONG_GUESS in str(error):
+        return _("The file changed while it was being read.")
+    cause = error.strerror if isinstance(error, OSError) and error.strerror else duck.first_line(error)
+    return _("The work could not be finished: %(cause)s", cause=cause)

@@ -1,0 +1,42 @@
+"""Writing users' text into SQL so that it stays text."""
+
+import re
+from collections.abc import Iterable
+from pathlib import Path
+
+_LITERAL_OR_ID = re.compile(r"""'[^']*'|"[^"]*"|\b([a-z]\d+)\b""")
+
+
+def literal(text: str | Path) -> str:
+    quoted = "'" + str(text).replace("'", "''") + "'"
+    return "(" + quoted.replace("\0", "' || chr(0) || '") + ")" if "\0" in quoted else quoted
+
+
+def literals(texts: Iterable[str | Path]) -> str:
+    return ", ".join(map(literal, texts))
+
+
+def identifier(name: str) -> str:
+    return '"' + name.replace("\0", "").replace('"', '""') + '"'
+
+
+def file_literal(path: Path) -> str:
+    """A path for DuckDB's readers, which would take `*`, `?` and `[` in it as wildcards."""
+    return literal(re.sub(r"([*?\[])", r"[\1]", str(path)))
+
+
+def read_parquet(path: Path, *, numbered: bool = False) -> str:
+    return f"read_parquet({file_literal(path)}, hive_partitioning=false, file_row_number={numbered})"
+
+
+def ids_in(sql: str) -> list[str]:
+    """The value ids that a piece of SQL refers to. An id is one small letter and a number, such as `c3`."""
+    return [name for name in _LITERAL_OR_ID.findall(sql) if name]
+
+
+def is_id(sql: str) -> bool:
+    return sql[1:].isdecimal() and sql[0].isalpha()
+
+
+def any_of(conditions: Iterable[str]) -> str:
+    return "(" + (" OR ".join(conditions) or "false") + ")"
