@@ -11,4 +11,5 @@ COLUMNS = 2_000
 LINE_BYTES = 2_000_000
 JSON_DEPTH = 100
 UNPACKED_BYTES = 20 * 1024**3
+WORKBOOK_BYTES = 2 * 1024**3  # unpacked; a sheet is read into memory whole
 MADE_TEXT_CHARACTERS = 1_000_000  # what `repeat` and the padding functions may produce
