@@ -88,7 +88,7 @@ class Compiler:
         return constant(values[kind]) if kind in values else self._unsupported(node)
 
     def _column_ref(self, node: Node) -> Expr:
-        name = ".".join(node.get("column_names", []))
+        name = syntax.column_name(node)
         if name.lower() in _WITHOUT_BRACKETS and not types.lookup(self.flow.columns, name):
             return functions.find(name).apply(Call(self.flow, name, []))
         return Expr.of(self.flow.column(name))

@@ -74,7 +74,7 @@ def widen(scope: Scope, expr: Expr, type: Type) -> Expr:
     if have.kind == type.kind and have.sql == type.sql:
         return replace(expr, type=type)
     if isinstance(expr.constant, str):
-        return _read_constant(expr, type)
+        return read_constant(expr, type)
     if wider(have, type).kind != type.kind:
         raise mismatch(have, type)
     template = f"CAST({{0}} AS {type.sql})"
@@ -87,7 +87,7 @@ def widen(scope: Scope, expr: Expr, type: Type) -> Expr:
     return made(template.format(expr.sql), type, [expr])
 
 
-def _read_constant(text: Expr, type: Type) -> Expr:
+def read_constant(text: Expr, type: Type) -> Expr:
     if type.kind == "interval":
         sql = f"TRY_CAST({text.sql} AS INTERVAL)"
         type = WHOLE_DAYS if duck.evaluate(f"CAST(TIMESTAMP '2000-01-01' + {sql} AS TIME) = '00:00'") else INTERVAL

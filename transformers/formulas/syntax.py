@@ -94,6 +94,10 @@ def arguments(node: Node) -> list[Node]:
     return [argument["expression"] for argument in node.get("arguments", [])]
 
 
+def column_name(node: Node) -> str:
+    return ".".join(node.get("column_names", []))
+
+
 def spell(name: str) -> str:
     """A column's name as a formula writes it."""
     if re.fullmatch(r"[^\W\d]\w*", name):

@@ -18,8 +18,12 @@ AGGREGATES = {"sum", "avg", "mean", "min", "max", "count", "count_star", "median
 _BY_NAME = {name: function for _label, group in GROUPS for function in group for name in function.names}
 
 
+def lookup(name: str) -> Function | None:
+    return _BY_NAME.get(name.lower())
+
+
 def find(name: str) -> Function:
-    if function := _BY_NAME.get(name.lower()):
+    if function := lookup(name):
         return function
     if name in AGGREGATES:
         message = _(

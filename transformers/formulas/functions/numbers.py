@@ -7,6 +7,7 @@ from ..expression import OVERFLOW, Expr, checked, made
 from .call import NO_RESULT, Build, Call, Function, sql
 
 _LARGEST_EXACT_POWER = 12
+_QUICK_DIGITS = 18
 
 
 def _to_places(name: str) -> Build:
@@ -17,7 +18,8 @@ def _to_places(name: str) -> Build:
             return value
         template = f"CAST({name}({{0}}, {places}) AS {type.sql})"
         if value.type.kind == "decimal" and places >= 0:  # it drops a place, so a carry always fits
-            return made(template.format(value.sql), type, [value])
+            value = value.shared(call.flow)
+            return made(_quick_if_small(template, value), type, [value])
         if value.type.kind == "float" and 0 <= places <= 15:
             # Rounding the digits that the float shows takes 1.005 to 1.01, as it does for a decimal.
             shown = f"{name}(TRY_CAST(CAST({{0}} AS VARCHAR) AS DECIMAL(38,20)), {places})"
@@ -25,6 +27,16 @@ def _to_places(name: str) -> Build:
         return checked(call.flow, template, type, [value], OVERFLOW)
 
     return build
+
+
+def _quick_if_small(template: str, value: Expr) -> str:
+    """DuckDB divides a decimal of 64 bits many times quicker than one of 128."""
+    scale = value.type.scale
+    if scale >= _QUICK_DIGITS - 1:
+        return template.format(value.sql)
+    bound = 10 ** (_QUICK_DIGITS - 1 - scale)
+    narrow = template.format(f"CAST({value.sql} AS DECIMAL({_QUICK_DIGITS},{scale}))")
+    return f"CASE WHEN {value.sql} BETWEEN -{bound} AND {bound} THEN {narrow} ELSE {template.format(value.sql)} END"
 
 
 def _to_whole(name: str) -> Build:
