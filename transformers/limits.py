@@ -10,6 +10,7 @@ FORMULA_DEPTH = 100
 COLUMNS = 2_000
 LINE_BYTES = 2_000_000
 JSON_DEPTH = 100
+JSON_RECORD_BYTES = 16_000_000  # one record of a JSON document; in NDJSON the limit is a line's
 UNPACKED_BYTES = 20 * 1024**3
 WORKBOOK_BYTES = 2 * 1024**3  # unpacked; a sheet is read into memory whole
 MADE_TEXT_CHARACTERS = 1_000_000  # what `repeat` and the padding functions may produce
