@@ -140,14 +140,20 @@ class Flow:
         """The name under which `reshape` finds the rows that have passed so far, in order."""
         return kept_rows(len(self.stages) - 1)
 
-    def reshape(self, select: str, columns: Sequence[Column]) -> None:
+    @property
+    def position(self) -> str:
+        """An id in `rows` that grows from row to row, with gaps. Joins and windows need it to restore the order."""
+        return position_in(len(self.stages) - 1)
+
+    def reshape(self, select: str, columns: Sequence[Column], *, traceable: bool = False) -> None:
         """Go on with the result of a SELECT over `rows`, which may sort, group, join or multiply them.
 
         Ids from before survive only if the SELECT passes them on, best with `*`, which costs only the ids in use.
         Its own aliases must be new ids, or words that do not look like an id.
+        If `traceable`, each row is made from one of `rows` with `*`, and errors go on naming that row's number.
         """
         self._count_emptied()
-        self.stages.append(Stage(select))
+        self.stages.append(Stage(select, row_number=self.stages[-1].row_number or self.position if traceable else None))
         self.columns = list(columns)
         self._entering = columns
         self._kept = None
@@ -185,3 +191,7 @@ class Flow:
 
 def kept_rows(stage: int) -> str:
     return f"kept_{stage}"
+
+
+def position_in(stage: int) -> str:
+    return f"z{stage}"

@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from typing import TYPE_CHECKING
 
-from .flow import Mark, kept_rows
+from .flow import Mark, kept_rows, position_in
 from .sql import ids_in
 from .stage import Outcome
 
@@ -59,9 +59,14 @@ class Query:
             relation = stage.relation
             if number == 0 and self._sample is not None:
                 relation = f"SELECT * FROM ({relation}) LIMIT {self._sample}"
+            kept = f"(SELECT * FROM stage_{number} WHERE fate = 0)"
+            if position_in(number) in later:
+                # Numbering runs on one core, and so would all that follows if it were not materialized.
+                numbered = f"SELECT *, row_number() OVER () AS {position_in(number)} FROM stage_{number}"
+                kept = f"{'MATERIALIZED ' * shared}(SELECT * FROM ({numbered}) WHERE fate = 0)"
             clauses[:0] = [
                 f"stage_{number} AS {'MATERIALIZED ' * shared}({stage.select(ids, fate, relation)})",
-                f"{kept_rows(number)} AS (SELECT * FROM stage_{number} WHERE fate = 0)",
+                f"{kept_rows(number)} AS {kept}",
             ]
             later = stage.inputs([*ids, *ids_in(fate)]) | set(ids_in(stage.relation))
         used = " ".join(stage.relation for stage in self.stages)
@@ -71,7 +76,7 @@ class Query:
 
     def _origins(self) -> dict[str, int]:
         """The stage in which each id first appears. Other tables' ids are left out, since they repeat."""
-        origins: dict[str, int] = {}
+        origins = {position_in(number): number + 1 for number in range(len(self.stages))}
         for number, stage in enumerate(self.stages):
             for id in (*ids_in(stage.relation), *stage.definitions):
                 if not id.startswith("t"):

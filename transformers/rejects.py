@@ -54,7 +54,8 @@ def first_errors(
         fate: f"CAST([{', '.join(as_text(column.id, column.type) for column in _shown(each))}] AS VARCHAR[])"
         for fate, each in outcomes.items()
     }
-    numbered = f"SELECT row_number() OVER () AS position, * FROM {query.all_rows(stage, texts.values())}"
+    number = query.stages[stage].row_number or "row_number() OVER ()"
+    numbered = f"SELECT {number} AS position, * FROM {query.all_rows(stage, [number, *texts.values()])}"
     select = f"SELECT position, fate, {_by_fate(texts)} FROM ({numbered}) WHERE fate IN {(-1, *outcomes)} LIMIT {limit}"
     errors = []
     for position, fate, values in connection.execute(query.statement(select)).fetchall():
@@ -88,8 +89,10 @@ class Rejects:
                 caught = _Caught(outcomes, context.scratch_file(".parquet"), context.scratch_file(".parquet"))
                 shown = _by_fate({fate: as_json_object(_shown(each)) for fate, each in outcomes.items()})
                 data = _by_fate({fate: as_json_object(each.row) for fate, each in outcomes.items()})
-                rows = query.all_rows(stage, [shown, data])
-                select = f"SELECT {shown} AS c3, {data} AS c4 FROM {rows} WHERE fate IN {(-1, *outcomes)}"
+                number = query.stages[stage].row_number or "CAST(NULL AS BIGINT)"
+                rows = query.all_rows(stage, [number, shown, data])
+                items = f"{number} AS known, {shown} AS c3, {data} AS c4"
+                select = f"SELECT {items} FROM {rows} WHERE fate IN {(-1, *outcomes)}"
                 self._caught.append(caught)
                 self.copies += [
                     copy_statement(select, caught.rows, "FORMAT parquet, ROW_GROUP_SIZE 16384"),
@@ -109,8 +112,8 @@ class Rejects:
                 f"SELECT * FROM {read_parquet(caught.fates, numbered=True)} WHERE fate IN {(-1, *caught.outcomes)}"
             )
             selects.append(
-                f"SELECT {steps} AS c0, file_row_number + 1 AS c1, {reasons} AS c2, c3, c4 "
-                f"FROM ({positions}) POSITIONAL JOIN (SELECT c3, c4 FROM {read_parquet(caught.rows)})"
+                f"SELECT {steps} AS c0, coalesce(known, file_row_number + 1) AS c1, {reasons} AS c2, c3, c4 "
+                f"FROM ({positions}) POSITIONAL JOIN (SELECT known, c3, c4 FROM {read_parquet(caught.rows)})"
             )
         empty = ", ".join(f"CAST(NULL AS {column.type.sql}) AS {column.id}" for column in REJECT_COLUMNS)
         return "(" + (" UNION ALL ".join(selects) or f"SELECT {empty} LIMIT 0") + ")"

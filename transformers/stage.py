@@ -43,6 +43,7 @@ class Stage:
     definitions: dict[str, str] = field(default_factory=dict)  # id → SQL that never throws, in order of making
     outcomes: list[Outcome] = field(default_factory=list)
     counters: list[Counter] = field(default_factory=list)
+    row_number: str | None = None  # the id of the number that errors give a row; by default, its place in the stage
 
     def fate(self, outcomes: int, *, stopping: bool) -> str:
         """SQL for the fate under the first `outcomes`. If `stopping`, a row that must stop the run throws."""
