@@ -1,0 +1,32 @@
+"""Values that depend on the rows before."""
+
+from collections.abc import Sequence
+
+from ..flow import Flow
+from ..types import Column
+
+SO_FAR = "OVER (ROWS UNBOUNDED PRECEDING)"
+
+
+def running(flow: Flow, windows: Sequence[str]) -> list[str]:
+    """Ids for window functions that DuckDB computes as the rows stream by, which keeps their order."""
+    ids = [flow.new_id() for _window in windows]
+    items = ", ".join(f"{window} AS {id}" for window, id in zip(windows, ids, strict=True))
+    flow.reshape(f"SELECT *, {items} FROM {flow.rows}", flow.columns, traceable=True)
+    # That takes one core. A stage of their own lets the later steps use all again.
+    flow.reshape(f"SELECT * FROM {flow.rows}", flow.columns, traceable=True)
+    return ids
+
+
+def row_number(flow: Flow) -> str:
+    return running(flow, ["row_number() OVER ()"])[0]
+
+
+def repeats(flow: Flow, key: Sequence[Column], *, from_end: bool = False) -> str:
+    """An id that is true if an earlier row, or with `from_end` a later one, has the same key. Null equals null."""
+    id, position = flow.new_id(), flow.position
+    groups = ", ".join(column.id for column in key) or "()"
+    firsts = f"SELECT {'max' if from_end else 'min'}({position}) FROM {flow.rows} GROUP BY {groups}"
+    select = f"SELECT *, NOT {position} IN ({firsts}) AS {id} FROM {flow.rows} ORDER BY {position}"
+    flow.reshape(select, flow.columns, traceable=True)
+    return id
