@@ -40,10 +40,10 @@ def read(context: Context, source: Source, settings: Settings) -> Rows:
     folder = context.environment.copies
     if folder is None:
         return source.read(context, settings)
-    if "path" in settings:
+    if "path" in settings and not source.live_state:
         return _read_files(context, source, settings, folder)
-    if "connection" in settings and context.purpose == "glimpse":
-        origin = (context.environment.connection(settings["connection"]), settings, time.time() // _GLIMPSE_SECONDS)
+    if source.live_state and context.purpose == "glimpse":
+        origin = (source.live_state(context, settings), settings, time.time() // _GLIMPSE_SECONDS)
         stem = _stem(folder, origin, settings)
         return _stored(stem) or _make(context, source, settings, stem, keep_problems=False)
     return source.read(context, settings)
@@ -69,7 +69,7 @@ def _engine_version() -> list[tuple[str, int]]:
 
 
 def _stem(folder: Path, origin: object, settings: Settings) -> Path:
-    reading = {name: value for name, value in sorted(settings.items()) if name not in ("on_error", "path")}
+    reading = {name: value for name, value in sorted(settings.items()) if name not in ("on_error", "path", "expects")}
     digests = (
         hashlib.sha256(to_json(each).encode()).hexdigest()[:24] for each in (origin, (reading, _engine_version()))
     )

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import PurePosixPath
 from typing import Any
 
-from . import copies, duck, parameters, schema, schema_check
+from . import copies, duck, expectations, parameters, schema, schema_check
 from .catalogue import SOURCES, STEPS, TARGETS, Catalogue
 from .context import Context
 from .document import Document, Settings
@@ -108,6 +108,7 @@ class Plan:
             self._plan_source(table)
             for number, settings in enumerate(table.steps):
                 self._plan_step(table, number, settings)
+            self._check_expectations(table)
             if targets:
                 self._plan_targets(table)
             self.tables[self._planning.pop()] = table
@@ -158,6 +159,15 @@ class Plan:
         elif table.sound == len(table.marks):
             table.sound += 1
         table.marks.append(flow.end())
+
+    def _check_expectations(self, table: TablePlan) -> None:
+        def users(name: str) -> list[str]:
+            steps = sorted(table.flow.users.get(name.casefold(), ()))
+            return [f"{number + 1} ({step_name(table.steps[number])})" for number in steps]
+
+        if table.sound and (expects := table.document.get("source", {}).get("expects")):
+            problems = expectations.unmet(expects, table.source.columns, users)
+            self.problems += [replace(problem, place=table.place("source")) for problem in problems]
 
     def _plan_targets(self, table: TablePlan) -> None:
         given = table.document

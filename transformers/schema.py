@@ -112,7 +112,16 @@ def _on_error(*actions: str) -> Schema:
 
 NAME = field("string", gettext_noop("Name"), gettext_noop("What lists and messages call it."), maxLength=200)
 COMMON: dict[str, dict[str, Schema]] = {
-    "sources": {"on_error": _on_error("stop", "reject")},
+    "sources": {
+        "on_error": _on_error("stop", "reject"),
+        "expects": field(
+            "object",
+            gettext_noop("Expected columns"),
+            gettext_noop("Validation fails if one of these is missing or has another type."),
+            additionalProperties={"enum": list(LABELS)},
+            x_widget="hidden",
+        ),
+    },
     "steps": {
         "name": NAME,
         "enabled": field("boolean", gettext_noop("Enabled"), gettext_noop("A disabled step is skipped."), default=True),
