@@ -6,6 +6,7 @@ from ..flow import Flow
 from ..types import Column
 
 SO_FAR = "OVER (ROWS UNBOUNDED PRECEDING)"
+ROW_COUNT = {"minimum": 0, "maximum": 10**15}  # the bounds of a setting that counts rows
 
 
 def running(flow: Flow, windows: Sequence[str]) -> list[str]:

@@ -1,0 +1,91 @@
+"""Order and row numbers on a file that several threads read at once."""
+
+import csv
+import math
+
+import pytest
+
+from tests.kitchen import calc, keep, select
+from transformers import duck
+
+ROWS = 300_000
+NUMBERS = range(1, ROWS + 1)
+
+
+def key(n):
+    return n * 7919 % 1009
+
+
+def step(type, **settings):
+    return {"type": type, **settings}
+
+
+@pytest.fixture(scope="module")
+def large_file(tmp_path_factory):
+    path = tmp_path_factory.mktemp("order") / "large.csv"
+    # The padding makes it several of the reader's buffers long.
+    path.write_text(
+        "n,k,rare,padding\n" + "".join(f"{n},{key(n)},{n if n % 997 == 1 else ''},{'x' * 100}\n" for n in NUMBERS)
+    )
+    return path
+
+
+@pytest.fixture
+def result(kitchen, large_file, monkeypatch):
+    monkeypatch.setitem(duck._CONFIG, "threads", 4)
+
+    def run(*steps, **more):
+        text = kitchen.csv(None, *steps, source={"type": "csv", "path": str(large_file)}, **more)
+        return [tuple(row) for row in csv.reader(text.splitlines()[1:])]
+
+    return run
+
+
+def spelled(rows):
+    return [tuple(map(str, row)) for row in rows]
+
+
+def test_a_sort_is_stable_and_rejects_keep_their_source_row(kitchen, result):
+    steps = [
+        keep("n % 3 > 0"),
+        step("sort", by=[{"column": "k", "descending": True}]),
+        step("row_number", column="rank"),
+        calc("x", "1 / (n % 50000)", on_error="reject"),
+        select("n", "rank"),
+    ]
+    ranked = enumerate(sorted((n for n in NUMBERS if n % 3), key=key, reverse=True), 1)
+    assert result(*steps) == spelled((n, rank) for rank, n in ranked if n % 50_000)
+    assert sorted((each["row"], each["data"]["n"]) for each in kitchen.read("out.rejects.ndjson")) == [
+        (n, n) for n in (50_000, 100_000, 200_000, 250_000)
+    ]
+
+
+def test_a_join_and_a_union_keep_the_order_of_both_tables(kitchen, result):
+    other = kitchen.table("other", "k,tag\n" + "".join(f"{n % 900},{n}\n" for n in range(1000)))
+    steps = step("join", table="other", kind="inner", keys={"k": "k"}), step("union", table="other"), select("n", "tag")
+    joined = [(n, tag) for n in NUMBERS if key(n) < 900 for tag in range(key(n), 1000, 900)]
+    assert result(*steps, others=[other]) == spelled([*joined, *(("", tag) for tag in range(1000))])
+
+
+def test_filling_and_unpivoting_keep_the_order(result):
+    steps = step("fill_down", columns=["rare"]), step("unpivot", columns=["n", "rare"]), select("value")
+    assert result(*steps) == spelled((value,) for n in NUMBERS for value in (n, n - (n - 1) % 997))
+
+
+def test_the_last_of_each_duplicate_is_found(result):
+    steps = step("remove_duplicates", columns=["k"], keep="last"), select("n")
+    assert result(*steps) == spelled((n,) for n in NUMBERS[-1009:])
+
+
+def test_groups_and_their_rows_are_in_order(result):
+    columns = {"a": "first(n)", "b": "last(n)", "c": "string_agg(n, ' ')", "d": "sum(sqrt(n))", "e": "stddev(n)"}
+    grouped = step("aggregate", group_by=["k"], columns=columns)
+    rows, groups = result(grouped), [NUMBERS[start::1009] for start in range(1009)]
+    assert [row[:4] for row in rows] == spelled((key(ns[0]), ns[0], ns[-1], " ".join(map(str, ns))) for ns in groups)
+    assert float(rows[0][4]) == pytest.approx(math.fsum(map(math.sqrt, groups[0])))
+    assert result(grouped) == rows
+
+
+def test_a_stop_names_the_source_row_after_a_sort(kitchen, large_file):
+    steps = step("sort", by=[{"column": "k"}]), calc("x", "1 / (n - 234567)")
+    assert "row 234567" in kitchen.failure(None, *steps, source={"type": "csv", "path": str(large_file)})

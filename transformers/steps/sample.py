@@ -1,0 +1,58 @@
+from random import Random
+
+from .. import schema
+from ..catalogue import Example, Step
+from ..document import Settings
+from ..flow import Flow
+from ..messages import _, gettext_noop
+from ..problems import invalid
+from ..shaping import order
+
+
+def build(flow: Flow, settings: Settings) -> None:
+    if ("rows" in settings) == ("percent" in settings):
+        raise invalid(_("Give either a number of rows or a percentage."), "rows")
+    # A row's lot follows from its number and the seed alone, so the number of threads has no say.
+    number = order.row_number(flow)
+    lot = f"hash(xor(CAST({Random(int(settings['seed'])).getrandbits(64)} AS UBIGINT), hash({number})))"
+    if "percent" in settings:
+        flow.keep(f"{lot} % 100 < {int(settings['percent'])}")
+        return
+    chosen = flow.new_id()
+    winners = f"SELECT {number} FROM {flow.rows} ORDER BY {lot}, {number} LIMIT {int(settings['rows'])}"
+    select = f"SELECT *, {number} IN ({winners}) AS {chosen} FROM {flow.rows} ORDER BY {number}"
+    flow.reshape(select, flow.columns, traceable=True)
+    flow.keep(chosen)
+
+
+ENTRY = Step(
+    label=_("Random sample"),
+    help=_("Keeps rows chosen by chance, in their order. The same seed picks the same rows again."),
+    kind="blocking",
+    settings=schema.record(
+        {
+            "rows": schema.field(
+                "integer", gettext_noop("Rows"), gettext_noop("Exactly this many are kept."), **order.ROW_COUNT
+            ),
+            "percent": schema.field(
+                "integer",
+                gettext_noop("Percent"),
+                gettext_noop("Instead of a number of rows: each row's chance of being kept."),
+                minimum=0,
+                maximum=100,
+            ),
+            "seed": schema.field(
+                "integer",
+                gettext_noop("Seed"),
+                gettext_noop("Another number gives another sample."),
+                default=1,
+                minimum=0,
+                maximum=2**32,
+            ),
+        }
+    ),
+    build=build,
+    salvage=lambda flow, settings: None,
+    summary=lambda settings: f"{settings['percent']} %" if "percent" in settings else str(settings.get("rows", "")),
+    examples=[Example(_("Two of five"), {"rows": 2, "seed": 2}, given="id\n1\n2\n3\n4\n5\n", gives="id\n2\n5\n")],
+)
