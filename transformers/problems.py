@@ -37,6 +37,7 @@ class Problem:
     setting: SettingPath = ()
     place: Place = Place()
     span: tuple[int, int] | None = None  # the characters at fault within the setting's text
+    options: tuple[str, ...] = ()  # what the setting could be, for a form to list
 
     def describe(self) -> Message:
         path = ".".join(str(key + 1) if isinstance(key, int) else key for key in self.setting)
