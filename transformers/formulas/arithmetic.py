@@ -1,10 +1,12 @@
 """`+ - * / // %` on numbers, dates and intervals."""
 
-from ..messages import _
+from dataclasses import replace
+
+from ..messages import Message, _
 from ..problems import invalid
 from ..types import DATETIME, DIGITS, INTEGER, LARGEST_SCALE, TIME, Type, decimal
-from .conversions import INTERVAL, WHOLE_DAYS, unified, widen
-from .expression import DIVISION_BY_ZERO, OVERFLOW, Expr, Scope, checked, made, null_fails
+from .conversions import INTERVAL, WHOLE_DAYS, number_in, unified, widen
+from .expression import DIVISION_BY_ZERO, OVERFLOW, UNKNOWN, Expr, Scope, checked, made, null, null_fails
 
 QUOTIENT_PLACES = 12
 _MOST_QUOTIENT_PLACES = 18
@@ -12,6 +14,10 @@ OUT_OF_CALENDAR = _("The date would lie outside the years 1 to 9999.")
 
 
 def apply(scope: Scope, operator: str, left: Expr, right: Expr) -> Expr:
+    if left is UNKNOWN or right is UNKNOWN:
+        return UNKNOWN
+    if any(one.type.blank and _type_is_open(operator, other.type) for one, other in ((left, right), (right, left))):
+        return null([left, right])
     left, right = _known(scope, left, right), _known(scope, right, left)
     if not (left.type.is_number and right.type.is_number):
         return _calendar(scope, operator, left, right)
@@ -32,11 +38,16 @@ def apply(scope: Scope, operator: str, left: Expr, right: Expr) -> Expr:
     return checked(scope, f"CAST({template} AS {type.sql})", type, [left, right], OVERFLOW)
 
 
+def _type_is_open(operator: str, other: Type) -> bool:
+    """Whether the result could be a number or a date, had a column of nothing but nulls held values."""
+    return operator in "+-" and (other.blank or other.kind not in ("decimal", "float", "text", "json", "boolean"))
+
+
 def _known(scope: Scope, value: Expr, beside: Expr) -> Expr:
-    """A column of nothing but nulls counts as a number, or beside an interval as a datetime."""
-    if not value.type.blank:
-        return value
-    return widen(scope, value, DATETIME if beside.type.kind == "interval" else INTEGER)
+    """A column of nothing but nulls counts as a number, and so does a number in quotes beside a number."""
+    if isinstance(value.constant, str) and beside.type.is_number:
+        return number_in(value)
+    return widen(scope, value, INTEGER) if value.type.blank else value
 
 
 def _divisor(scope: Scope, dividend: Expr, divisor: Expr) -> Expr:
@@ -49,6 +60,12 @@ def _divisor(scope: Scope, dividend: Expr, divisor: Expr) -> Expr:
 
 
 def _product(scope: Scope, left: Expr, right: Expr) -> Expr:
+    for one, other in ((left, right), (right, left)):
+        # Multiplying first rounds only once, so that 2 / 3 * 3 is 2.
+        if one.quotient_of and not other.type.rounded:
+            dividend, divisor = one.quotient_of
+            if dividend.type.scale + other.type.scale <= QUOTIENT_PLACES:
+                return _quotient(scope, _product(scope, dividend, other), divisor)
     scale = left.type.scale + right.type.scale
     if scale > LARGEST_SCALE:
         raise invalid(_("The product would have %(places)s decimal places. Round a factor first.", places=scale))
@@ -62,27 +79,43 @@ def _product(scope: Scope, left: Expr, right: Expr) -> Expr:
 
 
 def _quotient(scope: Scope, left: Expr, right: Expr) -> Expr:
+    """With as many places as leave room for large values. `right` must never be zero."""
     above, below = left.type.scale, right.type.scale
     wanted = above if left.type.rounded else max(above, min(above + 6, _MOST_QUOTIENT_PLACES))
-    places = max(QUOTIENT_PLACES, min(wanted, 2 * QUOTIENT_PLACES - below))
+    type = decimal(max(QUOTIENT_PLACES, min(wanted, 2 * QUOTIENT_PLACES - below)), rounded=True)
+    return replace(_divided(scope, left, right, type), quotient_of=(left, right))
+
+
+def rounded_quotient(scope: Scope, left: Expr, right: Expr, places: int) -> Expr | None:
+    """Rounded once, with halves away from zero. None if that would leave too little room for the whole digits."""
+    finer = decimal(max(left.type.scale, right.type.scale + places + 1) + 1)
+    if finer.scale > 2 * QUOTIENT_PLACES:
+        return None
+    # decimal_division takes halves to the even side. A nudge this small tips them outwards, and nothing else.
+    nudge = f"CAST('1e-{finer.scale}' AS {finer.sql})"
+    template = f"CAST({{0}} AS {finer.sql}) + CASE WHEN {{0}} < 0 THEN -{nudge} ELSE {nudge} END"
+    return _divided(scope, checked(scope, template, finer, [left], OVERFLOW), right, decimal(places))
+
+
+def _divided(scope: Scope, left: Expr, right: Expr, type: Type) -> Expr:
+    above, below = left.type.scale, right.type.scale
     # decimal_division wants the dividend's whole digits, the divisor's places and the result's places within 38.
-    whole = min(DIGITS - places - below, DIGITS - above)
+    whole = min(DIGITS - type.scale - below, DIGITS - above)
     if whole < 1:
         raise invalid(_("The divisor has %(places)s decimal places. Round it first.", places=below))
-    type = decimal(places, rounded=True)
-    division = f"decimal_division(CAST({{0}} AS DECIMAL({whole + above},{above})), CAST({{1}} AS {decimal(below).sql})"
-    return checked(scope, f"CAST({division}, {places}) AS {type.sql})", type, [left, right], OVERFLOW)
+    sides = f"CAST({{0}} AS DECIMAL({whole + above},{above})), CAST({{1}} AS {decimal(below).sql})"
+    return checked(scope, f"CAST(decimal_division({sides}, {type.scale}) AS {type.sql})", type, [left, right], OVERFLOW)
 
 
-def in_calendar(scope: Scope, template: str, type: Type, parts: list[Expr]) -> Expr:
+def in_calendar(scope: Scope, template: str, type: Type, parts: list[Expr], reason: Message = OUT_OF_CALENDAR) -> Expr:
     parts = [part.shared(scope) for part in parts]
     moment = scope.let(f"TRY(CAST({template.format(*(part.sql for part in parts))} AS {type.sql}))")
     sql = f"CASE WHEN year({moment}) BETWEEN 1 AND 9999 THEN {moment} END"
-    return null_fails(scope, sql, type, parts, OUT_OF_CALENDAR)
+    return null_fails(scope, sql, type, parts, reason)
 
 
 def _calendar(scope: Scope, operator: str, left: Expr, right: Expr) -> Expr:
-    if operator in "+*" and (right.type.is_moment or left.type.is_number):
+    if operator in "+*" and (right.type.is_moment or right.type.kind == "time" or left.type.is_number):
         left, right = right, left
     kinds = (left.type.kind, right.type.kind)
     if operator in "+-":
@@ -98,6 +131,8 @@ def _calendar(scope: Scope, operator: str, left: Expr, right: Expr) -> Expr:
             return checked(scope, f"{{0}} {operator} {{1}}", type, [left, right], OVERFLOW)
     if operator == "+" and kinds in (("date", "time"), ("time", "date")):
         return made(f"({left.sql} + {right.sql})", DATETIME, [left, right])
+    if operator == "-" and kinds == ("time", "time"):
+        return made(f"((DATE 'epoch' + {left.sql}) - (DATE 'epoch' + {right.sql}))", INTERVAL, [left, right])
     if operator == "*" and kinds == ("interval", "integer"):
         return checked(scope, "{0} * {1}", left.type, [left, right], OVERFLOW)
     if operator == "-" and left.type.is_moment and (right.type.is_moment or isinstance(right.constant, str)):

@@ -7,11 +7,11 @@ from decimal import Decimal
 from typing import TYPE_CHECKING
 
 from .. import limits, parameters, types
-from ..messages import _, with_suggestion
+from ..messages import _, joined, with_suggestion
 from ..problems import Invalid, Problem, invalid
 from ..types import BOOLEAN, JSON, LARGEST_SCALE, Type, decimal
 from . import arithmetic, conversions, functions, logic, syntax
-from .expression import OVERFLOW, Expr, checked, constant, made
+from .expression import OVERFLOW, UNKNOWN, Expr, checked, constant, made
 from .functions.call import Call
 from .syntax import Node
 
@@ -34,13 +34,14 @@ _TYPE_NAMES = {
     "decimal": "decimal numeric number dec",
     "float": "float double real float4 float8",
     "boolean": "boolean bool",
-    "datetime": "datetime timestamp",
+    "datetime": "datetime timestamp timestamp_s timestamp_ms timestamp_ns",
     "instant": "instant timestamptz timestamp_ltz timestamp_with_time_zone",
     **{kind: kind for kind in ("date", "time", "json", "interval")},
 }
 _KINDS = {name: kind for kind, names in _TYPE_NAMES.items() for name in names.split()}
 _ARITHMETIC = ("+", "-", "*", "/", "//", "%")
-_WITHOUT_BRACKETS = ("current_date", "current_timestamp", "localtimestamp")
+_CHAINED = (*_ARITHMETIC, "||")
+_WITHOUT_BRACKETS = ("current_date", "current_time", "current_timestamp", "localtime", "localtimestamp")
 
 
 class Compiler:
@@ -68,10 +69,13 @@ class Compiler:
                 raise syntax.too_deep()
             return getattr(self, f"_{node['class'].lower()}", self._unsupported)(node)
         except Invalid as error:
-            self.problems += [replace(each, span=each.span or syntax.span(self.text, node)) for each in error.problems]
-            return constant(None)
+            return self._reported(error, node)
         finally:
             self._depth -= 1
+
+    def _reported(self, error: Invalid, node: Node) -> Expr:
+        self.problems += [replace(each, span=each.span or syntax.span(self.text, node)) for each in error.problems]
+        return UNKNOWN
 
     def _unsupported(self, node: Node) -> Expr:
         if node["class"] == "SUBQUERY":
@@ -91,7 +95,20 @@ class Compiler:
         name = syntax.column_name(node)
         if name.lower() in _WITHOUT_BRACKETS and not types.lookup(self.flow.columns, name):
             return functions.find(name).apply(Call(self.flow, name, []))
-        return Expr.of(self.flow.column(name))
+        try:
+            return Expr.of(self.flow.column(name))
+        except Invalid as error:
+            if not syntax.source(self.text, node).startswith(tuple('"“„‘’”')):
+                raise
+            raise invalid(joined(error.problems[0].message, _("If it is text, put it in 'single quotes'."))) from None
+
+    def _lambda(self, node: Node) -> Expr:
+        """The parser takes JSON's `->` for the arrow of a lambda."""
+        if node.get("syntax_type") != "SINGLE_ARROW":
+            return self._unsupported(node)
+        return functions.find("->").apply(
+            Call(self.flow, "->", [self.compile(node["lhs"]), self.compile(node["expr"])])
+        )
 
     def _parameter(self, node: Node) -> Expr:
         known = self.flow.context.parameters
@@ -149,7 +166,7 @@ class Compiler:
         if not all(type(size) is int for size in sizes):
             return self._unsupported(node)
         result = self._to_decimal(value, sizes) if kind == "decimal" else conversions.cast(self.flow, value, Type(kind))
-        if isinstance(value.constant, str) and kind in ("date", "time", "datetime") and not node["try_cast"]:
+        if isinstance(value.constant, str) and kind in ("date", "time", "datetime", "instant") and not node["try_cast"]:
             return conversions.widen(self.flow, value, Type(kind))  # a faulty literal is found before the run
         return logic.null_on_failure(result) if node["try_cast"] else result
 
@@ -167,11 +184,26 @@ class Compiler:
 
     def _function(self, node: Node) -> Expr:
         name, given = node["function_name"].lower(), syntax.arguments(node)
-        if name in _ARITHMETIC:
-            return self._arithmetic(node)
-        function = functions.find(name)
+        if name in _CHAINED and node.get("is_operator"):
+            return self._chain(node)
+        if name == "regexp_full_match" and syntax.source(self.text, node).lower().startswith("similar"):
+            name = "similar_to"  # the parser would take its pattern for a regular expression
+        try:
+            function = functions.find(name)
+        except Invalid as error:
+            self._reported(error, node)
+            for each in given:
+                if not functions.is_unit(syntax.column_name(each)) and each["class"] != "STAR":
+                    self.compile(each)
+            return UNKNOWN
         named = any(argument.get("name") for argument in node.get("arguments", []))
-        if named or node.get("distinct") or "filter" in node or "orders" in node.get("order_bys", {}):
+        if (
+            named
+            or node.get("schema", "main") != "main"
+            or node.get("distinct")
+            or "filter" in node
+            or "orders" in node.get("order_bys", {})
+        ):
             return self._unsupported(node)
         if name in functions.INTERVALS and given:
             while given[0]["class"] in ("CAST", "FUNCTION") and syntax.span(self.text, given[0]) is None:
@@ -183,19 +215,30 @@ class Compiler:
         ]
         return function.apply(Call(self.flow, name, parts))
 
-    def _arithmetic(self, node: Node) -> Expr:
+    def _chain(self, node: Node) -> Expr:
         # A long sum nests to the left; walking it in a loop keeps it within the depth limit.
-        chain = []
-        while node.get("function_name") in _ARITHMETIC and len(node["arguments"]) == 2:
-            chain.append(node)
+        links = []
+        while node.get("function_name") in _CHAINED and len(syntax.arguments(node)) == 2:
+            links.append(node)
             node = syntax.arguments(node)[0]
-        if not chain:
-            value = self.compile(syntax.arguments(node)[0])
-            if node["function_name"] not in "+-":
-                return self._unsupported(node)
-            return arithmetic.apply(self.flow, "*", value, constant(-1 if node["function_name"] == "-" else 1))
+        if not links:
+            return self._signed(node)
         result = self.compile(node)
-        for link in reversed(chain):
-            right = self.compile(syntax.arguments(link)[1])
-            result = arithmetic.apply(self.flow, link["function_name"], result, right)
+        for link in reversed(links):
+            operator, right = link["function_name"], self.compile(syntax.arguments(link)[1])
+            try:
+                if operator in _ARITHMETIC:
+                    result = arithmetic.apply(self.flow, operator, result, right)
+                else:
+                    result = functions.find(operator).apply(Call(self.flow, operator, [result, right]))
+            except Invalid as error:
+                result = self._reported(error, link)
         return result
+
+    def _signed(self, node: Node) -> Expr:
+        if node["function_name"] not in ("+", "-"):
+            return self._unsupported(node)
+        value, negative = self.compile(syntax.arguments(node)[0]), node["function_name"] == "-"
+        if negative and type(value.constant) is int and value.type.kind == "integer":
+            return constant(-value.constant)
+        return arithmetic.apply(self.flow, "*", value, constant(-1 if negative else 1))

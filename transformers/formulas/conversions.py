@@ -6,11 +6,11 @@ from decimal import Decimal
 from functools import reduce
 
 from .. import duck, json_sql
-from ..messages import Message, _
+from ..messages import Message, _, shortened
 from ..problems import Invalid, invalid
 from ..reading import spellings
 from ..reading.spellings import Spelling
-from ..types import BOOLEAN, DATETIME, FLOAT, INSTANT, JSON, TEXT, Type, as_json, as_text, decimal
+from ..types import BOOLEAN, DATETIME, DIGITS, FLOAT, INSTANT, JSON, TEXT, Type, as_json, as_text, decimal
 from .expression import OVERFLOW, Expr, Scope, checked, constant, made, null_fails
 
 INTERVAL, LIST = Type("interval"), Type("list")
@@ -55,15 +55,17 @@ def mismatch(left: Type, right: Type) -> Invalid:
 def unified(scope: Scope, exprs: Sequence[Expr]) -> list[Expr]:
     type = common_type(exprs)
     if type.is_number and any(isinstance(expr.constant, str) for expr in exprs):
-        exprs = [_number_in(expr) if isinstance(expr.constant, str) else expr for expr in exprs]
+        exprs = [number_in(expr) if isinstance(expr.constant, str) else expr for expr in exprs]
         type = common_type(exprs)
+    if type.kind == "date" and any(isinstance(expr.constant, str) and ":" in expr.constant for expr in exprs):
+        type = DATETIME
     return [widen(scope, expr, type) for expr in exprs]
 
 
-def _number_in(text: Expr) -> Expr:
+def number_in(text: Expr) -> Expr:
     if not spellings.standard("decimal").fits(text.constant):
-        raise invalid(_("“%(value)s” is text, and a number is needed here.", value=text.constant))
-    return constant(Decimal(text.constant) if "." in text.constant else int(text.constant))
+        raise invalid(_("“%(value)s” is text, and a number is needed here.", value=shortened(text.constant)))
+    return constant(Decimal(text.constant) if "." in text.constant else int(Decimal(text.constant)))
 
 
 def widen(scope: Scope, expr: Expr, type: Type) -> Expr:
@@ -78,12 +80,12 @@ def widen(scope: Scope, expr: Expr, type: Type) -> Expr:
     if wider(have, type).kind != type.kind:
         raise mismatch(have, type)
     template = f"CAST({{0}} AS {type.sql})"
-    if expr.constant is not None and duck.evaluate(f"TRY({template.format(expr.sql)}) IS NOT NULL"):
+    if type.kind == "float" and have.kind == "decimal":  # through text, which gives the nearest float
+        template = "CAST(CAST({0} AS VARCHAR) AS DOUBLE)"
+    if expr.constant is not None and (type.kind != "decimal" or abs(expr.constant) < 10 ** (DIGITS - type.scale)):
         return Expr(template.format(expr.sql), type, constant=expr.constant)
     if type.kind == "decimal" and (have.kind == "decimal" or type.scale > _INTEGER_DIGITS):
         return checked(scope, template, type, [expr], OVERFLOW)
-    if type.kind == "float" and have.kind == "decimal":  # through text, which gives the nearest float
-        template = "CAST(CAST({0} AS VARCHAR) AS DOUBLE)"
     return made(template.format(expr.sql), type, [expr])
 
 

@@ -1,7 +1,6 @@
 """Comparisons and choices. A part that is not reached cannot fail a row, so `b <> 0 AND a / b > 1` is safe."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 
 from ..sql import any_of
 from ..types import BOOLEAN
@@ -15,13 +14,28 @@ def compare(scope: Scope, template: str, parts: Sequence[Expr]) -> Expr:
 
 
 def conjunction(scope: Scope, word: str, parts: Sequence[Expr]) -> Expr:
-    result, *rest = map(to_condition, parts)
-    for part in rest:
-        if part.faults:
-            result = result.shared(scope)
-            part = part.only_if(f"{result.sql} IS DISTINCT FROM {word == 'OR'}")
-        result = made(f"({result.sql} {word} {part.sql})", BOOLEAN, [result, part])
-    return result
+    parts = [to_condition(each) for each in parts]
+    parts = _until_decided(scope, parts, "{0}" if word == "OR" else "NOT {0}")
+    return made(f"({f' {word} '.join(part.sql for part in parts)})", BOOLEAN, parts)
+
+
+def _until_decided(scope: Scope, parts: Sequence[Expr], decides: str) -> list[Expr]:
+    """The parts, of which those after the first that meets `decides` cannot fail."""
+    last = max((number for number, part in enumerate(parts) if part.faults), default=0)
+    if not last:
+        return list(parts)
+    earlier = [part.shared(scope) for part in parts[:last]]
+    first = _first_true(scope, [decides.format(part.sql) for part in earlier])
+    return [
+        part.only_if(f"{first} >= {number}") if number else part
+        for number, part in enumerate([*earlier, *parts[last:]])
+    ]
+
+
+def _first_true(scope: Scope, conditions: Sequence[str]) -> str:
+    """The id of the first true condition's position, or else of their number."""
+    whens = " ".join(f"WHEN {condition} THEN {number}" for number, condition in enumerate(conditions))
+    return scope.let(f"CASE {whens} ELSE {len(conditions)} END")
 
 
 def case(scope: Scope, conditions: Sequence[Expr], results: Sequence[Expr]) -> Expr:
@@ -31,8 +45,7 @@ def case(scope: Scope, conditions: Sequence[Expr], results: Sequence[Expr]) -> E
     parts = [*conditions, *results]
     if any(part.faults for part in parts):
         conditions = [each.shared(scope) for each in conditions]
-        whens = " ".join(f"WHEN {each.sql} THEN {number}" for number, each in enumerate(conditions))
-        taken = scope.let(f"CASE {whens} ELSE {len(conditions)} END")
+        taken = _first_true(scope, [each.sql for each in conditions])
         parts = [each.only_if(f"{taken} >= {number}") for number, each in enumerate(conditions)]
         parts += [each.only_if(f"{taken} = {number}") for number, each in enumerate(results)]
     whens = " ".join(f"WHEN {when.sql} THEN {then.sql}" for when, then in zip(conditions, results, strict=False))
@@ -40,17 +53,12 @@ def case(scope: Scope, conditions: Sequence[Expr], results: Sequence[Expr]) -> E
 
 
 def coalesce(scope: Scope, parts: Sequence[Expr]) -> Expr:
-    result, *rest = unified(scope, parts)
-    for part in rest:
-        if part.faults:
-            result = result.shared(scope)
-            part = part.only_if(f"{result.sql} IS NULL")
-        result = made(f"coalesce({result.sql}, {part.sql})", result.type, [result, part])
-    return result
+    parts = _until_decided(scope, unified(scope, parts), "{0} IS NOT NULL")
+    return made(f"coalesce({', '.join(part.sql for part in parts)})", parts[0].type, parts)
 
 
 def null_on_failure(expr: Expr) -> Expr:
     if not expr.faults:
         return expr
     failed = any_of(fault.condition for fault in expr.faults)
-    return replace(expr, sql=f"CASE WHEN {failed} THEN NULL ELSE {expr.sql} END", faults=(), constant=None)
+    return Expr(f"CASE WHEN {failed} THEN NULL ELSE {expr.sql} END", expr.type, reads=expr.reads)

@@ -1,6 +1,6 @@
 """The functions that formulas can call, each with its help and an example that the tests run."""
 
-from ...messages import _, with_suggestion
+from ...messages import _, shortened, with_suggestion
 from ...problems import invalid
 from . import choices, dates, json, numbers, patterns, text
 from .call import Function
@@ -15,6 +15,8 @@ GROUPS = [
 ]
 INTERVALS = dates.INTERVALS
 AGGREGATES = {"sum", "avg", "mean", "min", "max", "count", "count_star", "median", "first", "last", "string_agg"}
+_LITERALS = ("list_value", "row", "struct_pack")  # what the parser makes of [1, 2], (1, 2) and {a: 1}
+is_unit = dates.is_unit
 _BY_NAME = {name: function for _label, group in GROUPS for function in group for name in function.names}
 
 
@@ -32,4 +34,10 @@ def find(name: str) -> Function:
             name=name.removesuffix("_star"),
         )
         raise invalid(message)
-    raise invalid(with_suggestion(_("There is no function “%(name)s”.", name=name), name, _BY_NAME))
+    if name in _LITERALS:
+        raise invalid(_("A formula gives one value. It cannot spell a list or a record."))
+    if not name.replace("_", "a").isalnum():
+        raise invalid(
+            _("There is no operator “%(name)s”. Join text with ||, and conditions with AND, OR and NOT.", name=name)
+        )
+    raise invalid(with_suggestion(_("There is no function “%(name)s”.", name=shortened(name)), name, _BY_NAME))

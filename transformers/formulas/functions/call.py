@@ -10,7 +10,7 @@ from ...messages import Message, _
 from ...problems import Invalid, invalid
 from ...types import DATETIME, FLOAT, INTEGER, TEXT, Type
 from .. import conversions
-from ..expression import Expr, checked, constant, made
+from ..expression import UNKNOWN, Expr, checked, constant, made
 from ..syntax import Node
 
 if TYPE_CHECKING:
@@ -72,11 +72,11 @@ class Function:
 
     @property
     def signature(self) -> str:
-        shown = [f"[{name}]" if ending in ("?", "=") else name + ending for name, _kind, ending, _d in self._parameters]
+        shown = [f"[{name}]" if ending in ("?", "=") else name + ending for name, _kind, ending, _d in self.parameters]
         return f"{self.names[0]}({', '.join(shown)})"
 
     @property
-    def _parameters(self) -> list[tuple[str, str, str, str]]:
+    def parameters(self) -> list[tuple[str, str, str, str]]:
         parameters = []
         for each in filter(None, self.takes.split(", ")):
             declared, equals, default = each.partition(" = ")
@@ -87,12 +87,12 @@ class Function:
 
     def takes_unit(self, position: int, node: Node, given: Sequence[Node]) -> bool:
         """Whether this argument is a bare word such as DAY, which would otherwise be a column's name."""
-        parameters = self._parameters
+        parameters = self.parameters
         wanted = len(given) == len(parameters) and parameters[position][1] == "unit"
         return wanted and len(node.get("column_names", [])) == 1
 
     def apply(self, call: Call) -> Expr:
-        parameters, args = self._parameters, list(call.args)
+        parameters, args = self.parameters, list(call.args)
         least = sum(ending in ("", "...") for _name, _kind, ending, _default in parameters)
         if len(args) < least or (len(args) > len(parameters) and not self.takes.endswith("...")):
             raise invalid(_("The function is written %(signature)s.", signature=self.signature))
@@ -100,16 +100,20 @@ class Function:
             if ending == "=":
                 args.append(constant(int(default) if kind == "integer" else default.strip("'")))
         kinds = [parameters[min(position, len(parameters) - 1)][1] for position in range(len(args))]
+        if any(arg is UNKNOWN for arg in args):
+            return UNKNOWN
         return self.build(replace(call, args=[self._fitted(call, *each) for each in zip(args, kinds, strict=True)]))
 
     def _fitted(self, call: Call, arg: Expr, kind: str) -> Expr:
         have = arg.type
-        if kind == "any" or (kind == "number" and have.is_number) or (kind == "moment" and have.is_moment):
+        if kind in ("any", "unit") or (kind == "number" and have.is_number) or (kind == "moment" and have.is_moment):
             return arg
-        if kind in ("text", "unit"):
+        if kind == "text":
             return conversions.to_text(call.flow, arg)
         if kind == "json" or (kind == "integer" and (have.is_number or isinstance(arg.constant, str))):
             return conversions.cast(call.flow, arg, Type(kind))
+        if kind == "number" and isinstance(arg.constant, str):
+            return conversions.number_in(arg)
         wanted = {"number": INTEGER if have.blank else FLOAT, "moment": DATETIME, "float": FLOAT}.get(kind, Type(kind))
         try:
             return conversions.widen(call.flow, arg, wanted)

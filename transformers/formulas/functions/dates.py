@@ -1,55 +1,62 @@
 """Functions on dates and times. The parts of an instant are those in UTC."""
 
+import re
 from dataclasses import replace
+from functools import cache
 
 from ... import duck
-from ...messages import _, with_suggestion
+from ...messages import _, shortened, with_suggestion
 from ...problems import invalid
 from ...reading import date_patterns, spellings
-from ...sql import literal
-from ...types import DATE, DATETIME, INSTANT, INTEGER, TEXT, Type
+from ...sql import literal, literals
+from ...types import DATE, DATETIME, INSTANT, INTEGER, TEXT, TIME, Type
 from .. import arithmetic, conversions
 from ..conversions import INTERVAL, WHOLE_DAYS
-from ..expression import OVERFLOW, Expr, constant, made
-from .call import NO_RESULT, Build, Call, Function, sql
+from ..expression import OVERFLOW, Expr, constant, made, null_fails
+from .call import Build, Call, Function, sql
 
 _DAYS = ["year", "quarter", "month", "week", "day"]
-_UNITS = [*_DAYS, "hour", "minute", "second", "millisecond", "microsecond"]
-_PARTS = [*_UNITS, "dow", "isodow", "doy", "isoyear", "decade", "century", "epoch"]
+_CLOCK_UNITS = ["hour", "minute", "second", "millisecond", "microsecond"]
+_UNITS = _DAYS + _CLOCK_UNITS
+_PARTS = [*_UNITS, "dow", "dayofweek", "isodow", "doy", "isoyear", "decade", "century", "epoch"]
+# DuckDB's epoch is a float, which rounds a late year's last microsecond up to the next second.
+_OWN_PARTS = {"epoch": "epoch(date_trunc('second', {0}))", "dayofweek": "dayofweek({0}) + 1"}
+_NO_SUCH_DATE = _("These values give no date in the years 1 to 9999.")
 INTERVALS = {f"to_{unit}s": unit for unit in _UNITS}
 
 
+def _normal(unit: str) -> str:
+    unit = unit.lower().removeprefix("sql_tsi_").removesuffix("s")
+    return "doy" if unit == "dayofyear" else unit
+
+
+def is_unit(word: str) -> bool:
+    return _normal(word) in _PARTS
+
+
 def _unit(call: Call, known: list[str] = _UNITS) -> str:
-    unit = str(call.fixed(0)).lower().removeprefix("sql_tsi_").removesuffix("s")
-    unit = {"dayofweek": "dow", "dayofyear": "doy"}.get(unit, unit)
-    if unit not in known:
-        raise invalid(with_suggestion(_("“%(name)s” is not a unit of time.", name=call.fixed(0)), unit, known))
+    given = str(call.fixed(0))
+    if (unit := _normal(given)) not in known:
+        raise invalid(with_suggestion(_("“%(name)s” is not a unit of time.", name=shortened(given)), unit, known))
     return unit
 
 
 def _clock_or_moment(call: Call, value: Expr) -> Expr:
     if value.type.kind == "time":
         return made(f"(DATE '1970-01-01' + {value.sql})", DATETIME, [value])
-    return Function(call.name, "moment", lambda inner: inner.args[0]).apply(replace(call, args=[value]))
+    return Function(call.name, "date: moment", lambda inner: inner.args[0]).apply(replace(call, args=[value]))
 
 
 def _part(part: str) -> Build:
     def build(call: Call) -> Expr:
         value = call.args[-1]
         if part == "epoch" and value.type.kind == "interval":
-            return made(f"CAST(floor(epoch({value.sql})) AS BIGINT)", INTEGER, [value])
-        if value.type.kind == "time" and part not in (
-            "hour",
-            "minute",
-            "second",
-            "millisecond",
-            "microsecond",
-            "epoch",
-        ):
+            return sql("CAST(floor(epoch({0})) AS BIGINT)", INTEGER, OVERFLOW)(replace(call, args=[value]))
+        if value.type.kind == "time" and part not in (*_CLOCK_UNITS, "epoch"):
             raise invalid(_("A time of day has no %(name)s.", name=part))
         moment = _clock_or_moment(call, value)
-        number = f"floor(epoch({moment.sql}))" if part == "epoch" else f"date_part('{part}', {moment.sql})"
-        return made(f"CAST({number} AS BIGINT)", INTEGER, [moment])
+        template = _OWN_PARTS.get(part, f"date_part('{part}', {{0}})")
+        return made(f"CAST({template.format(moment.sql)} AS BIGINT)", INTEGER, [moment])
 
     return build
 
@@ -89,6 +96,8 @@ def _format(call: Call) -> Expr:
         duck.evaluate(f"strftime(TIMESTAMP '2000-01-01', {codes})")
     except duck.Error as error:
         raise invalid(_("The date pattern cannot be used: %(cause)s", cause=duck.first_line(error))) from None
+    if value.type.kind == "time" and re.search("%-?[^-%HIMSfgnp]", codes.replace("%%", "")):
+        raise invalid(_("A time of day has no date to show."))
     moment = _clock_or_moment(call, value)
     return made(f"strftime({moment.sql}, {codes})", TEXT, [moment])
 
@@ -96,7 +105,12 @@ def _format(call: Call) -> Expr:
 def _parse(type: Type) -> Build:
     def build(call: Call) -> Expr:
         if not call.args[1:]:
-            return conversions.cast(call.flow, call.args[0], type)
+            [value] = call.args
+            if value.type.is_number and type == DATETIME:
+                return _from_seconds(call)
+            if value.type == TEXT:  # which may have a time of day
+                value = conversions.cast(call.flow, value, DATETIME)
+            return conversions.cast(call.flow, value, type)
         pattern = str(call.fixed(1))
         codes = date_patterns.to_strftime(pattern)
         found = INSTANT if "%z" in codes else DATETIME if "%H" in codes or "%I" in codes else type
@@ -111,34 +125,58 @@ def _now(type: Type) -> Build:
     return lambda call: Expr(f"CAST(TIMESTAMP '{call.flow.context.started:%Y-%m-%d %H:%M:%S.%f}' AS {type.sql})", type)
 
 
-def _zone(call: Call, position: int) -> None:
-    if (zone := call.args[position].constant) is not None:
-        try:
-            duck.evaluate(f"timezone({literal(zone)}, TIMESTAMP '2000-01-01') IS NULL")
-        except duck.Error:
-            raise invalid(_("“%(name)s” is not a time zone such as Europe/Berlin.", name=zone)) from None
+@cache
+def _zone_names() -> str:
+    return literals(duck.evaluate("(SELECT list(lower(name)) FROM pg_timezone_names())"))
+
+
+def _zone(call: Call, position: int) -> Expr:
+    """An unknown zone throws even inside TRY, so it never reaches DuckDB."""
+    zone = call.args[position].shared(call.flow)
+    if zone.constant is None:
+        known = f"CASE WHEN lower({zone.sql}) IN ({_zone_names()}) THEN {zone.sql} END"
+        return null_fails(call.flow, known, TEXT, [zone], _("This is not a time zone such as Europe/Berlin."))
+    try:
+        duck.evaluate(f"timezone({zone.sql}, TIMESTAMP '2000-01-01') IS NULL")
+    except duck.Error:
+        name = shortened(zone.constant)
+        raise invalid(_("“%(name)s” is not a time zone such as Europe/Berlin.", name=name)) from None
+    return zone
 
 
 def _at_time_zone(call: Call) -> Expr:
-    _zone(call, 0)
+    call = replace(call, args=[_zone(call, 0), call.args[1]])
     if call.args[1].type.kind == "instant":
-        return sql("timezone({0}, timezone('UTC', {1}))", DATETIME, NO_RESULT)(call)
-    return sql("timezone('UTC', timezone({0}, CAST({1} AS TIMESTAMP)))", INSTANT, NO_RESULT)(call)
+        return _made("timezone({0}, timezone('UTC', {1}))", DATETIME)(call)
+    return _made("timezone('UTC', timezone({0}, CAST({1} AS TIMESTAMP)))", INSTANT)(call)
 
 
 def _convert_zone(call: Call) -> Expr:
-    _zone(call, 1)
-    _zone(call, 2)
-    return sql("timezone({2}, timezone({1}, CAST({0} AS TIMESTAMP)))", DATETIME, NO_RESULT)(call)
+    call = replace(call, args=[call.args[0], _zone(call, 1), _zone(call, 2)])
+    return _made("timezone({2}, timezone({1}, CAST({0} AS TIMESTAMP)))", DATETIME)(call)
 
 
 def _from_seconds(call: Call) -> Expr:
     micros = arithmetic.apply(call.flow, "*", call.args[0], constant(1_000_000))
-    return arithmetic.in_calendar(call.flow, "make_timestamp(CAST({0} AS BIGINT))", INSTANT, [micros])
+    instant = arithmetic.in_calendar(call.flow, "make_timestamp(CAST({0} AS BIGINT))", INSTANT, [micros])
+    return _format(replace(call, args=[instant, call.args[1]])) if call.args[1:] else instant
+
+
+def _from_count(call: Call) -> Expr:
+    if (digits := call.fixed(1)) not in (0, 3, 6):
+        raise invalid(_("The precision is 0 for seconds, 3 for milliseconds or 6 for microseconds."))
+    return _from_seconds(replace(call, args=[arithmetic.apply(call.flow, "/", call.args[0], constant(10**digits))]))
+
+
+def _to_seconds(call: Call) -> Expr:
+    value = call.args[0] if call.args else _now(INSTANT)(call)
+    if call.args[1:] or value.type == TEXT:
+        value = _parse(DATETIME)(call)
+    return _part("epoch")(replace(call, args=[value]))
 
 
 def _made(template: str, type: Type) -> Build:
-    return lambda call: arithmetic.in_calendar(call.flow, template, type, call.args)
+    return lambda call: arithmetic.in_calendar(call.flow, template, type, call.args, _NO_SUCH_DATE)
 
 
 _DAY = "DATE '2024-03-31'"
@@ -152,7 +190,7 @@ FUNCTIONS = [
     Function("week weekofyear", "date: any", _part("week"), _("The ISO week number."), (f"week({_DAY})", "13")),
     Function("day dayofmonth", "date: any", _part("day"), _("The day of the month."), (f"day({_DAY})", "31")),
     Function("dayofyear", "date: any", _part("doy"), _("The day of the year."), (f"dayofyear({_DAY})", "91")),
-    Function("dayofweek", "date: moment", sql("(dayofweek({0}) + 1)", INTEGER),
+    Function("dayofweek", "date: any", _part("dayofweek"),
              _("The day of the week, from 1 for Sunday to 7."), (f"dayofweek({_DAY})", "1")),
     Function("isodow", "date: any", _part("isodow"),
              _("The day of the week, from 1 for Monday to 7."), (f"isodow({_DAY})", "7")),
@@ -187,13 +225,15 @@ FUNCTIONS = [
              _("The datetime that the text spells in a pattern."),
              ("to_timestamp('31.03.2024 13:45', 'dd.MM.yyyy HH:mm')", "2024-03-31T13:45:00")),
     Function("make_date", "year: integer, month: integer, day: integer",
-             sql("make_date({0}, {1}, {2})", DATE, NO_RESULT),
+             _made("make_date({0}, {1}, {2})", DATE),
              _("The date with these parts."), ("make_date(2024, 3, 31)", "2024-03-31")),
     Function("current_date today", "", _now(DATE),
              _("The date in UTC at which the run started."), (f"current_date > {_DAY}", "true")),
     Function("now current_timestamp", "", _now(INSTANT),
              _("The instant at which the run started."), (f"now() > {_DAY}", "true")),
     Function("localtimestamp", "", _now(DATETIME)),
+    Function("current_time localtime", "", _now(TIME)),
+    Function("to_timestamp_ltz", "count: number, precision: integer = 3", _from_count),
     Function("timezone", "zone: text, date: moment", _at_time_zone,
              _("An instant as a zone's clock shows it, or the instant that a zone's clock reading means. "
                "Also written value AT TIME ZONE 'Europe/Berlin'."),
@@ -201,10 +241,10 @@ FUNCTIONS = [
     Function("convert_tz", "date: moment, from: text, to: text", _convert_zone,
              _("One zone's clock reading as another zone's."),
              (f"convert_tz({_MOMENT}, 'UTC', 'Asia/Tokyo')", "2024-03-31T22:45:10")),
-    Function("unix_timestamp epoch", "date: any", _part("epoch"),
+    Function("unix_timestamp epoch", "date: any?, pattern: text?", _to_seconds,
              _("The whole seconds since 1970 began in UTC."), (f"unix_timestamp({_DAY})", "1711843200")),
-    Function("from_unixtime", "seconds: number", _from_seconds,
-             _("The instant that lies so many seconds after 1970 began."),
+    Function("from_unixtime", "seconds: number, pattern: text?", _from_seconds,
+             _("The instant that lies so many seconds after 1970 began, as text if a pattern is given."),
              ("from_unixtime(1711843200)", "2024-03-31T00:00:00Z")),
     Function("from_unixtime_ms epoch_ms", "milliseconds: integer", _made("epoch_ms({0})", INSTANT),
              _("The instant that lies so many milliseconds after 1970 began."),

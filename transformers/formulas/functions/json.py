@@ -1,5 +1,7 @@
 """Functions on JSON. A path is a key, a position from 0, or like `$.items[0].name`."""
 
+import re
+
 from ... import duck, json_sql
 from ...messages import _
 from ...problems import invalid
@@ -12,9 +14,9 @@ from .call import Call, Function, sql
 
 def _path(call: Call) -> str:
     path = call.fixed(1)
-    if isinstance(path, int):
-        return literal(f"$[{path}]")
-    path = str(path)
+    if type(path) is int:
+        path = f"$[{path}]"
+    path = re.sub(r"^(?:lax|strict) +(?=\$)", "", str(path))
     pointer = literal(path if path.startswith("$") else "/" + path.replace("~", "~0").replace("/", "~1"))
     try:
         duck.evaluate(f"json_extract('{{}}', {pointer})")
@@ -58,8 +60,8 @@ FUNCTIONS = [
     Function("json_exists", "json, path: any", _exists,
              _("Whether there is a value at a path."), ("""json_exists('{"a": 1}', '$.b')""", "false")),
     Function("json_length json_array_length cardinality", "json",
-             sql("CAST(json_array_length({0}) AS BIGINT)", INTEGER),
-             _("The number of entries in a list."), ("json_length('[4, 5]')", "2")),
+             sql("CASE WHEN starts_with({0}, '[') THEN CAST(json_array_length({0}) AS BIGINT) END", INTEGER),
+             _("The number of entries in a list, or null for any other value."), ("json_length('[4, 5]')", "2")),
     Function("to_json", "value: any", _to_json,
              _("The value as JSON. Text becomes a JSON string, whereas CAST reads it."), ("to_json('a')", '"a"')),
     Function("element list_extract", "whole: any, position: any", _element),

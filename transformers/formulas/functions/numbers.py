@@ -1,32 +1,54 @@
 """Functions on numbers. Integers and decimals stay exact unless the help says that the result is a float."""
 
 from ...messages import _
-from ...types import DIGITS, FLOAT, INTEGER, decimal
+from ...problems import invalid
+from ...types import DIGITS, FLOAT, INTEGER, TEXT, Type, decimal
 from .. import arithmetic, conversions
 from ..expression import OVERFLOW, Expr, checked, made
 from .call import NO_RESULT, Build, Call, Function, sql
 
 _LARGEST_EXACT_POWER = 12
 _QUICK_DIGITS = 18
+_FLOAT_PLACES = 400  # more than any float has
 
 
 def _to_places(name: str) -> Build:
     def build(call: Call) -> Expr:
-        value, places = call.args[0], max(-DIGITS, min(call.fixed(1), DIGITS))
-        type = decimal(max(min(places, value.type.scale), 0)) if value.type.kind == "decimal" else value.type
-        if value.type.kind == "decimal" and places >= value.type.scale:
+        value, type = call.args[0], call.args[0].type
+        if call.args[1].constant is None:
+            return _to_varying_places(call, name)
+        places = max(-DIGITS - 1, min(call.args[1].constant, _FLOAT_PLACES))
+        divides = value.quotient_of if name == "round" and places >= 0 else None
+        if divides and (result := arithmetic.rounded_quotient(call.flow, *divides, places)):
+            return result
+        if type.kind != "float" and places >= type.scale:
             return value
-        template = f"CAST({name}({{0}}, {places}) AS {type.sql})"
-        if value.type.kind == "decimal" and places >= 0:  # it drops a place, so a carry always fits
+        type = decimal(max(places, 0)) if type.kind == "decimal" else type
+        template = _rounding(name, places, type)
+        if type.kind == "decimal" and places >= 0:  # it drops a place, so a carry always fits
             value = value.shared(call.flow)
             return made(_quick_if_small(template, value), type, [value])
-        if value.type.kind == "float" and 0 <= places <= 15:
-            # Rounding the digits that the float shows takes 1.005 to 1.01, as it does for a decimal.
-            shown = f"{name}(TRY_CAST(CAST({{0}} AS VARCHAR) AS DECIMAL(38,20)), {places})"
-            template = f"coalesce(CAST(CAST({shown} AS VARCHAR) AS DOUBLE), {template})"
         return checked(call.flow, template, type, [value], OVERFLOW)
 
     return build
+
+
+def _rounding(name: str, places: int, type: Type) -> str:
+    template = f"CAST({name}({{0}}, {places}) AS {type.sql})"
+    if type.kind != "float" or not 0 <= places <= 15:
+        return template
+    # Rounding the digits that the float shows takes 1.005 to 1.01, as it does for a decimal.
+    shown = f"{name}(TRY_CAST(CAST({{0}} AS VARCHAR) AS DECIMAL(38,20)), {places})"
+    return f"coalesce(CAST(CAST({shown} AS VARCHAR) AS DOUBLE), {template})"
+
+
+def _to_varying_places(call: Call, name: str) -> Expr:
+    """DuckDB rounds a decimal only to a constant number of places. The result keeps the value's type."""
+    type = call.args[0].type
+    last = 16 if type.kind == "float" else type.scale
+    whens = "".join(f" WHEN {{1}} = {places} THEN {_rounding(name, places, type)}" for places in range(-9, last))
+    rest = f"{name}({{0}}, CAST({{1}} AS INTEGER))" if type.kind == "float" else "{0}"
+    return checked(call.flow, f"CASE{whens} WHEN {{1}} >= {last} THEN {rest} END", type, call.args, NO_RESULT)
 
 
 def _quick_if_small(template: str, value: Expr) -> str:
@@ -65,6 +87,12 @@ def _absolute(call: Call) -> Expr:
     return sql("abs({0})", call.args[0].type, OVERFLOW)(call)
 
 
+def _logarithm(call: Call) -> Expr:
+    if len(call.args) == 1:  # Flink means base e, and spreadsheets mean 10
+        raise invalid(_("Say which logarithm is meant: ln(x), log10(x) or log(base, x)."))
+    return sql("log({0}, {1})", FLOAT, NO_RESULT)(call)
+
+
 def _real(name: str) -> Build:
     return sql(f"{name}({{0}})", FLOAT, NO_RESULT)
 
@@ -88,7 +116,7 @@ FUNCTIONS = [
     Function("exp", "float", _real("exp"), _("e raised to a power, as a float."), ("exp(0)", "1.0")),
     Function("ln", "float", _real("ln"), _("The natural logarithm, as a float."), ("ln(1)", "0.0")),
     Function("log10", "float", _real("log10"), _("The logarithm to base 10, as a float."), ("log10(1000)", "3.0")),
-    Function("log", "base: float, float", sql("log({0}, {1})", FLOAT, NO_RESULT),
+    Function("log", "base: float, number: float?", _logarithm,
              _("The logarithm to a base, as a float."), ("log(2, 8)", "3.0")),
     Function("sin", "radians: float", _real("sin"), _("The sine, as a float."), ("sin(0)", "0.0")),
     Function("cos", "radians: float", _real("cos"), _("The cosine, as a float."), ("cos(0)", "1.0")),
@@ -100,7 +128,9 @@ FUNCTIONS = [
     Function("pi", "", sql("pi()", FLOAT), _("π, as a float."), ("round(pi(), 2)", "3.14")),
     Function("random rand", "", lambda call: Expr(call.flow.let("random()"), FLOAT),
              _("A random float from 0 up to 1, new for each row."), ("random() < 1", "true")),
+    Function("e", "", sql("exp(1)", FLOAT)),
+    Function("bin", "integer", sql("bin({0})", TEXT)),
     *(Function(name, "float", _real(name))
-      for name in ("log2", "cbrt", "asin", "acos", "atan", "sinh", "cosh", "tanh")),
+      for name in ("log2", "cbrt", "cot", "asin", "acos", "atan", "sinh", "cosh", "tanh")),
 ]
 # fmt: on

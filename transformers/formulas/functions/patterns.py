@@ -9,17 +9,18 @@ from ...problems import invalid
 from ...sql import literal
 from ...types import BOOLEAN, INTEGER, TEXT, Type
 from ..conversions import LIST
-from ..expression import Expr, constant, made
+from ..expression import Expr, constant, made, null_fails
 from .call import Build, Call, Function, sql
 
 _BAD_PATTERN = _("The pattern is not a valid regular expression.")
 
 
-def check(pattern: str, replacement: str = "") -> None:
-    """Raise unless RE2 takes the pattern, and the groups that the replacement names."""
+def check(pattern: str) -> None:
+    """Raise unless RE2 takes the pattern."""
+    if r"\C" in re.findall(r"\\.", pattern):  # it matches single bytes, and so could cut a character in two
+        raise invalid(_("The regular expression is not valid: %(cause)s", cause=r"\C"))
     try:
-        duck.evaluate(f"regexp_replace('', {literal(f'(?:{pattern})|')}, {literal(replacement)}), "
-                      f"regexp_matches('', {literal(pattern)})")  # fmt: skip
+        duck.evaluate(f"regexp_matches('', {literal(pattern)})")
     except duck.Error as error:
         if re.search(r"\(\?<?[=!]|\\[1-9]", pattern):
             raise invalid(_("A regular expression cannot look ahead, look behind or refer back to a group.")) from None
@@ -37,10 +38,10 @@ def _flags(call: Call, position: int) -> str:
     return "".join(flag for flag in flags if flag != "g")
 
 
-def _with_pattern(call: Call, template: str, returns: Type, replacement: str = "") -> Expr:
+def _with_pattern(call: Call, template: str, returns: Type) -> Expr:
     pattern = call.args[1].constant
     if pattern is not None:
-        check(pattern, replacement)
+        check(pattern)
     return sql(template, returns, _BAD_PATTERN if pattern is None else None)(call)
 
 
@@ -61,9 +62,9 @@ def _extract(call: Call) -> Expr:
 def _replace(call: Call) -> Expr:
     text, pattern, new = call.args[:3]
     template = f"regexp_replace({{0}}, {{1}}, {{2}}, 'g{_flags(call, 3)}')"
-    if new.constant is None or pattern.constant is None:
-        return sql(template, TEXT, _BAD_PATTERN)(call)
-    groups = _groups(pattern.constant)
+    if new.constant is None:  # a value from the row is inserted as it is
+        return _with_pattern(call, template.replace("{2}", r"replace({2}, '\', '\\')"), TEXT)
+    groups = 9 if pattern.constant is None else _groups(pattern.constant)
 
     def spelled(match: re.Match[str]) -> str:
         if match[1] and int(match[1]) > groups and match[0][0] == "\\":
@@ -73,18 +74,33 @@ def _replace(call: Call) -> Expr:
         )
 
     replacement = re.sub(r"[$\\](\d)|\\\\?", spelled, new.constant)
-    return _with_pattern(replace(call, args=[text, pattern, constant(replacement)]), template, TEXT, replacement)
+    return _with_pattern(replace(call, args=[text, pattern, constant(replacement)]), template, TEXT)
 
 
 def _listing(template: str, returns: Type) -> Build:
     return lambda call: _with_pattern(call, template, returns)
 
 
+def _similar(call: Call) -> Expr:
+    def spelled(match: re.Match[str]) -> str:
+        return {"%": ".*", "_": ".", ".": r"\.", "^": r"\^", "$": r"\$"}.get(match[0], match[0])
+
+    pattern = constant(re.sub(r"\\.|\[[^\]]+\]|.", spelled, call.fixed(1)))
+    return _with_pattern(replace(call, args=[call.args[0], pattern]), "regexp_full_match({0}, {1}, 's')", BOOLEAN)
+
+
 def _like(call: Call) -> Expr:
     operator = {"~~": "LIKE", "!~~": "NOT LIKE", "~~*": "ILIKE", "!~~*": "NOT ILIKE"}.get(call.name)
     if operator:
         return sql(f"({{0}} {operator} {{1}})", BOOLEAN)(call)
-    return sql(f"{call.name}({{0}}, {{1}}, {{2}})", BOOLEAN, _("The LIKE pattern or its escape is not valid."))(call)
+    if len(escape := call.fixed(2)) != 1 or not escape.isascii():
+        raise invalid(_("ESCAPE takes one plain character, such as '!'."))
+    pattern = call.args[1].shared(call.flow)
+    # A lone escape at the end throws even inside TRY.
+    whole = f"(length({pattern.sql}) - length(rtrim({pattern.sql}, {literal(escape)}))) % 2 = 0"
+    reason = _("A LIKE pattern cannot end with its escape character.")
+    pattern = null_fails(call.flow, f"CASE WHEN {whole} THEN {pattern.sql} END", TEXT, [pattern], reason)
+    return sql(f"{call.name}({{0}}, {{1}}, {{2}})", BOOLEAN)(replace(call, args=[call.args[0], pattern, call.args[2]]))
 
 
 # fmt: off
@@ -105,6 +121,7 @@ FUNCTIONS = [
              _("Every match, as a JSON list."), (r"regexp_extract_all('a1b22', '\d+')", '["1","22"]')),
     Function("regexp_count", "text, pattern: text", _listing("length(regexp_extract_all({0}, {1}))", INTEGER),
              _("The number of matches."), ("regexp_count('banana', 'an')", "2")),
+    Function("similar_to", "text, pattern: text", _similar),
     Function("~~ !~~ ~~* !~~*", "text, pattern: text", _like),
     Function("like_escape not_like_escape ilike_escape not_ilike_escape", "text, pattern: text, escape: text", _like),
 ]

@@ -4,9 +4,10 @@ from functools import cache
 
 from ... import limits
 from ...messages import _
+from ...problems import invalid
 from ...sql import literal
 from ...types import BOOLEAN, INTEGER, TEXT
-from ..conversions import LIST
+from ..conversions import LIST, to_text
 from ..expression import Expr, made
 from .call import NO_RESULT, Build, Call, Function, sql
 
@@ -39,6 +40,28 @@ _INITCAP = (
 )
 
 
+def _length(call: Call) -> Expr:
+    [value] = call.args
+    value = value if value.type == LIST else to_text(call.flow, value)
+    return made(f"length({value.sql})", INTEGER, [value])
+
+
+def _hexadecimal(call: Call) -> Expr:
+    [value] = call.args
+    value = value if value.type == INTEGER else to_text(call.flow, value)
+    return made(f"hex({value.sql})", TEXT, [value])
+
+
+def _sha2(call: Call) -> Expr:
+    if call.fixed(1) != 256:
+        raise invalid(_("Only the SHA-2 hash of 256 bits is available."))
+    return sql("sha256({0})", TEXT)(call)
+
+
+def _is(pattern: str) -> Build:
+    return sql(f"coalesce(regexp_full_match({{0}}, '{pattern}'), false)", BOOLEAN)
+
+
 def _listed(name: str) -> Build:
     return lambda call: made(f"{name}({', '.join(arg.sql for arg in call.args)})", TEXT, call.args)
 
@@ -59,7 +82,8 @@ def _pad(name: str) -> Build:
 _REPEAT = (
     f"CASE WHEN CAST(length({{0}}) AS HUGEINT) * {{1}} <= {limits.MADE_TEXT_CHARACTERS} THEN repeat({{0}}, {{1}}) END"
 )
-_LOCATE = "coalesce(nullif(strpos(substring({1}, {2}), {0}), 0) + {2} - 1, 0)"
+_FOUND = "strpos(substring({1}, {2}), {0})"
+_LOCATE = f"CASE WHEN {{2}} < 1 OR {_FOUND} = 0 THEN 0 * {_FOUND} ELSE {_FOUND} + {{2}} - 1 END"
 _OVERLAY = "left({0}, {2} - 1) || {1} || substring({0}, {2} + CASE WHEN {3} < 0 THEN length({1}) ELSE {3} END)"
 _SPLIT_INDEX = "CASE WHEN {2} >= 0 THEN list_extract(string_split({0}, {1}), least({2}, 1000000000) + 1) END"
 
@@ -69,7 +93,7 @@ FUNCTIONS = [
     Function("lower lcase", "text", sql(_LOWER, TEXT), _("The text in small letters."), ("lower('ÄB')", "äb")),
     Function("initcap proper", "text", sql(_INITCAP, TEXT),
              _("Each word with a capital first letter."), ("initcap('red LAMP')", "Red Lamp")),
-    Function("length len char_length character_length", "text", sql("length({0})", INTEGER),
+    Function("length len char_length character_length", "text: any", _length,
              _("The number of characters."), ("length('Größe')", "5")),
     Function("trim btrim", "text, characters: text?", _trim("trim"),
              _("The text without white space, or the given characters, at either end."), ("trim('  a b ')", "a b")),
@@ -122,7 +146,7 @@ FUNCTIONS = [
              _("The text without accents."), ("strip_accents('café')", "cafe")),
     Function("levenshtein editdist3", "text, other: text",
              sql("CASE WHEN strlen({0}) * strlen({1}) <= 100000000 THEN levenshtein({0}, {1}) END", INTEGER, NO_RESULT),
-             _("How many edits, in bytes, turn one text into the other."), ("levenshtein('pot', 'spot')", "1")),
+             _("How many edits turn one text into the other."), ("levenshtein('pot', 'spot')", "1")),
     Function("ascii unicode ord", "text", sql("CAST(ascii({0}) AS BIGINT)", INTEGER),
              _("The Unicode number of the first character."), ("ascii('A')", "65")),
     Function("chr", "integer", sql("chr(CAST({0} AS INTEGER))", TEXT, NO_RESULT),
@@ -142,6 +166,14 @@ FUNCTIONS = [
              _("The text that a URL's escapes stand for."), ("url_decode('a%26b')", "a&b")),
     Function("uuid gen_random_uuid", "", lambda call: Expr(call.flow.let("CAST(uuid() AS VARCHAR)"), TEXT),
              _("A new random identifier for each row."), ("length(uuid())", "36")),
+    Function("is_digit", "text", _is("[0-9]+"), _("Whether the text holds digits only."), ("is_digit('007')", "true")),
+    Function("is_alpha", "text", _is(r"[\pL\pM]+"),
+             _("Whether the text holds letters only."), ("is_alpha('Größe')", "true")),
+    Function("is_decimal", "text", _is(r"[-+]?(\d+(\.\d+)?|\.\d+)"),
+             _("Whether the text is a number such as -12.5."), ("is_decimal('1,5')", "false")),
+    Function("hex", "value: any", _hexadecimal,
+             _("An integer, or the UTF-8 bytes of a text, in hexadecimal."), ("hex(255)", "FF")),
+    Function("sha2", "text, bits: integer", _sha2),
     Function("||", "text, text", sql("({0} || {1})", TEXT)),
 ]
 # fmt: on
