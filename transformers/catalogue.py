@@ -50,6 +50,8 @@ class Entry:
 class Source(Entry):
     read: Callable[[Context, Settings], Rows]
     suffixes: Sequence[str] = ()  # the file names that it is chosen for
+    # For rows that can change at any moment, of which only a glimpse is kept: until this value changes, or briefly.
+    live_state: Callable[[Context, Settings], object] | None = None
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -32,6 +32,7 @@ class Context:
         # must throw on any row that proves it wrong. The run starts again carefully if that happens.
         self.careful = careful
         self.guessed = False
+        self.cancelled: Callable[[], bool] = bool  # for long work outside the run's own queries
         self.cleanup = ExitStack()
         self._numbers = itertools.count()
         self._remembered: dict[Hashable, Any] = {}

@@ -30,6 +30,7 @@ def run(
     """Raises `Invalid` before anything is written, or `RunFailed` with every target as it was."""
     observer = observer or Observer()
     with Context(environment, "run", careful=False) as context:
+        context.cancelled = observer.cancelled
         try:
             return _Run(Plan(context, document, overrides).whole(), observer).execute()
         except (Invalid, RunFailed) as error:

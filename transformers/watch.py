@@ -3,6 +3,7 @@
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from typing import Protocol
 
 from . import duck
 from .messages import Message
@@ -22,9 +23,13 @@ class Observer:
         return False
 
 
+class Interruptible(Protocol):
+    def interrupt(self) -> object: ...
+
+
 @contextmanager
 def watching(
-    connection: duck.Connection, cancelled: Callable[[], bool], progress: Callable[[float], None] | None = None
+    connection: Interruptible, cancelled: Callable[[], bool], progress: Callable[[float], None] | None = None
 ) -> Iterator[None]:
     """Interrupt the connection's queries once `cancelled`, and tell how far they are."""
     done = threading.Event()
@@ -33,7 +38,7 @@ def watching(
         while not done.wait(_INTERVAL_SECONDS):
             if cancelled():
                 connection.interrupt()
-            elif progress and (percent := connection.query_progress()) > 0:
+            elif progress and isinstance(connection, duck.Connection) and (percent := connection.query_progress()) > 0:
                 progress(min(percent / 100, 1))
 
     thread = threading.Thread(target=watch, daemon=True)
