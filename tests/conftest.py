@@ -3,7 +3,9 @@ import os
 import pytest
 from hypothesis import HealthCheck, settings
 
+from tests.databases import pantry  # noqa: F401
 from tests.kitchen import Kitchen
+from tests.servers import mariadb_url, postgres_url  # noqa: F401
 
 settings.register_profile(
     "seeded", derandomize=True, deadline=None, max_examples=30, database=None, suppress_health_check=list(HealthCheck)

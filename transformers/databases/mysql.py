@@ -1,0 +1,414 @@
+"""MySQL and MariaDB, through PyMySQL."""
+
+from __future__ import annotations
+
+import os
+import re
+import ssl
+from collections.abc import Generator, Iterator, Sequence
+from contextlib import closing, suppress
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any
+from urllib.parse import parse_qsl, unquote, urlsplit
+
+import pymysql
+from pymysql.constants import CR, ER, FIELD_TYPE
+from pymysql.converters import encoders
+
+from ..messages import Message, _
+from ..types import Type
+from . import database, mysql_types
+from .database import POSITION, Database, Refused
+from .shapes import Field, Layout, Slot, Table
+from .statement import Statement
+
+if TYPE_CHECKING:
+    import pyarrow as pa
+
+    from .staged import Staged
+
+_SESSION = (
+    f"SET time_zone = '+00:00', lock_wait_timeout = {database.LOCK_SECONDS}, net_write_timeout = 600, "
+    f"innodb_lock_wait_timeout = {database.LOCK_SECONDS}, sql_safe_updates = 0, sql_select_limit = {2**64 - 1}, "
+    f"group_concat_max_len = {2**30}"
+)
+_STRICT = "SET sql_mode = 'STRICT_ALL_TABLES,NO_AUTO_VALUE_ON_ZERO,NO_ENGINE_SUBSTITUTION'"
+_OPTIONS = ["unix_socket", "ssl_ca", "ssl_cert", "ssl_key", "ssl_verify_cert", "ssl_verify_identity", "ssl_disabled"]
+_DENIED = (ER.ACCESS_DENIED_ERROR, ER.DBACCESS_DENIED_ERROR, ER.HOST_NOT_PRIVILEGED, 1698)
+_ASKED_FOR_FILE = _("The database server asked for a local file, and was refused.")  # with a RuntimeError
+_UNFINISHED = "_stockpot_unfinished_"  # how the name of a new table starts while it is loaded
+_STATEMENT_CHARACTERS = 250_000
+_LONGEST_NAME = 64
+_KEY_CHARACTERS = 760  # InnoDB indexes 3072 bytes, and a character takes four
+
+
+class Mysql(Database):
+    errors = (pymysql.Error,)
+    quoted = re.compile(
+        r"""'(?:[^'\\]|\\.)*+'?|"(?:[^"\\]|\\.)*+"?|`[^`]*+`?|(?P<comment>(?:#|--(?!\S))[^\n]*|/\*.*?(?:\*/|\Z))"""
+    )
+    declarations = mysql_types.DECLARATIONS
+    utc_suffix = ""
+    drop_temporary = "DROP TEMPORARY TABLE"  # any other DROP commits
+
+    def __init__(self, url: str, *, writing: bool) -> None:
+        self._options = _options(url)
+        self._unfinished: dict[Table, Table] = {}
+        self.secrets = [self._options["password"].decode(), self._options["user"], self._options["host"]]
+        self.connection = self._connect()
+        self.is_mariadb = "MariaDB" in self.connection.get_server_info()
+        try:
+            self.run(_SESSION)
+            self.run(_STRICT if writing else "SET SESSION TRANSACTION READ ONLY")
+        except (pymysql.Error, Refused) as error:
+            self.close()
+            raise error if isinstance(error, Refused) else Refused(self.explain(error)) from None
+        # The driver's limit on connecting ends before the handshake, so reading had one until now.
+        self.connection._read_timeout = None
+
+    def _connect(self) -> Any:
+        try:
+            # Without `local_infile`, the driver sends no file even if the server asks for one unprompted.
+            # Without decoders, every value arrives as the server spells it.
+            return pymysql.connect(
+                **self._options, charset="utf8mb4", autocommit=True, local_infile=False, conv=dict(encoders)
+            )
+        except Exception as error:  # what is no MySQL server can make the handshake fail in any way
+            raise Refused(_connect_failure(error)) from None
+
+    def run(self, sql: str, *values: Any) -> list[tuple[Any, ...]]:
+        with self.connection.cursor() as cursor:
+            try:
+                cursor.execute(sql, values or None)
+            except RuntimeError:
+                raise Refused(_ASKED_FOR_FILE) from None
+            return list(cursor.fetchall())
+
+    def interrupt(self) -> None:
+        with suppress(Refused, pymysql.Error), closing(self._connect()) as other:
+            other.query(f"KILL QUERY {self.connection.thread_id():d}")
+
+    def close(self) -> None:
+        with suppress(pymysql.Error):
+            self.connection.close()
+        if self._unfinished:
+            # On another connection, since this one may be broken or in the middle of a statement.
+            with suppress(Refused, pymysql.Error), closing(self._connect()) as other:
+                other.query(f"DROP TABLE IF EXISTS {', '.join(map(self.qualified, self._unfinished))}")
+
+    def explain(self, error: Exception) -> Message:
+        if isinstance(error, pymysql.InterfaceError) or error.args[0] in (CR.CR_SERVER_GONE_ERROR, CR.CR_SERVER_LOST):
+            return database.LOST
+        if error.args[0] == ER.LOCK_WAIT_TIMEOUT:
+            return database.LOCKED
+        # Accounts are written 'user'@'host', and a row's number counts within one of our statements.
+        text = re.sub(r"'[^']*'@'[^']*'", "…", re.sub(r" at row \d+$", "", str(error.args[-1])))
+        for table, unfinished in self._unfinished.items():
+            text = text.replace(unfinished.name, table.name)
+        return self.says(text)
+
+    def quote(self, name: str) -> str:
+        return "`" + name.replace("`", "``") + "`"
+
+    def qualified(self, table: Table) -> str:
+        return super().qualified(self._unfinished.get(table, table))
+
+    def name_problem(self, name: str) -> Message | None:
+        if len(name) > _LONGEST_NAME or name.endswith(" ") or max(name, default="") > "\uffff":
+            return _("“%(name)s” is too long, ends in a space or has a character that MySQL refuses.", name=name)
+        return super().name_problem(name)
+
+    def _schema(self) -> str:
+        return self.run("SELECT database()")[0][0] or ""
+
+    def tables(self) -> list[Table]:
+        """Those of the address's database or, if it names none, of all."""
+        own = self._schema()
+        where = "= database()" if own else "NOT IN ('mysql', 'sys', 'information_schema', 'performance_schema')"
+        found = self.run(f"SELECT table_schema, table_name FROM information_schema.tables WHERE table_schema {where}")
+        return [Table(schema, name, bool(own)) for schema, name in sorted(found) if not name.startswith(_UNFINISHED)]
+
+    def new_table(self, label: str) -> Table:
+        if own := self._schema():
+            return Table(own, label.removeprefix(f"{own}."))
+        schema, _dot, name = label.partition(".")
+        if not name:
+            raise Refused(_("The connection names no database, so write the table as database.table."))
+        return Table(schema, name, at_hand=False)
+
+    def identity(self) -> tuple[str, str]:
+        [(*place, user)] = self.run("SELECT @@hostname, @@port, @@datadir, @@server_id, current_user()")
+        return str(place), user
+
+    def _marks(self, table: Table) -> dict[str, str]:
+        """The kinds that comments and MariaDB's JSON checks give to columns."""
+        where = "table_name = %s AND {}_schema = %s"
+        comments = f"SELECT column_name, column_comment FROM information_schema.columns WHERE {where.format('table')}"
+        marks = {name: mysql_types.MARKS.get(text, "") for name, text in self.run(comments, table.name, table.schema)}
+        if self.is_mariadb:
+            checks = f"SELECT check_clause FROM information_schema.check_constraints WHERE {where.format('constraint')}"
+            clauses = {clause for (clause,) in self.run(checks, table.name, table.schema)}
+            marks |= {name: "json" for name in marks if f"json_valid({self.quote(name)})" in clauses}
+        return marks
+
+    # Reading
+
+    def _prepare(self, statement: Statement) -> None:
+        self.run("PREPARE stockpot FROM %s", statement.sql(self.placeholder))
+
+    def _execute(self, statement: Statement, limit: int | None) -> Any:
+        """A streaming cursor. The driver only pastes values into SQL, so they are bound through variables."""
+        self._prepare(statement)
+        for number, value in enumerate(statement.values):
+            self.run(f"SET @p{number} = %s", value)
+        self.run(f"SET sql_select_limit = {2**64 - 1 if limit is None else limit}")
+        cursor = self.connection.cursor(pymysql.cursors.SSCursor)
+        variables = ", ".join(f"@p{number}" for number in range(len(statement.values)))
+        try:
+            cursor.execute(f"EXECUTE stockpot USING {variables}" if variables else "EXECUTE stockpot")
+        except RuntimeError:
+            raise Refused(_ASKED_FOR_FILE) from None
+        return cursor
+
+    def describe(self, statement: Statement) -> list[Field]:
+        try:
+            self._prepare(statement)
+        except pymysql.Error as error:
+            if error.args[0] not in (ER.UNSUPPORTED_PS, 1792):  # the latter: not in a read-only transaction
+                raise
+            raise Refused(database.ONLY_SELECT) from None
+        try:  # only a SELECT without INTO can also stand inside another
+            self._prepare(statement.between("SELECT EXISTS (", ")"))
+        except pymysql.Error:
+            raise Refused(database.ONLY_SELECT) from None
+        with self._execute(statement, 0) as cursor:
+            self._described = cursor._result.fields
+        self.run(f"SET sql_select_limit = {2**64 - 1}")
+        origins = [Table(each.db.decode(), each.org_table) for each in self._described]
+        marks = {table: self._marks(table) for table in set(origins) if table.name}
+        return [
+            mysql_types.field(each, marks.get(table, {}).get(each.org_name, ""))
+            for each, table in zip(self._described, origins, strict=True)
+        ]
+
+    def _with_whole_floats(self, statement: Statement) -> Statement:
+        """The server spells a FLOAT with only six digits, so those are fetched as DOUBLE."""
+        codes = [each.type_code for each in self._described]
+        if FIELD_TYPE.FLOAT not in codes:
+            return statement
+        # An inner ORDER BY counts only beside a LIMIT. Adding one fails if there is one already.
+        with suppress(pymysql.ProgrammingError):
+            self._prepare(limited := statement.between("", f"LIMIT {2**64 - 1}"))
+            statement = limited
+        items = [f"c{at} + 0e0" if code == FIELD_TYPE.FLOAT else f"c{at}" for at, code in enumerate(codes)]
+        return statement.wrapped(", ".join(items), len(codes))
+
+    def fetch(self, statement: Statement, fields: list[Field], limit: int | None) -> Generator[pa.Table]:
+        import pyarrow as pa
+
+        from . import batches
+
+        def text(described: Any, values: Sequence[Any]) -> Any:
+            if described.type_code == FIELD_TYPE.FLOAT:
+                return pa.array(values, pa.string()).cast(pa.float64()).cast(pa.float32()).cast(pa.large_string())
+            if described.type_code == FIELD_TYPE.BIT:
+                return [str(int.from_bytes(value)) if isinstance(value, bytes) else value for value in values]
+            if mysql_types.is_bytes(described):
+                return [batches.hexadecimal(value) if isinstance(value, bytes) else value for value in values]
+            return values
+
+        def convert(columns: list[Any]) -> pa.Table:
+            return batches.text_table([text(*each) for each in zip(self._described, columns, strict=True)])
+
+        cursor = self._execute(self._with_whole_floats(statement), limit)
+        try:
+            yield from batches.fetched(cursor.fetchmany, convert, limit)
+        finally:
+            # Otherwise the driver would read all remaining rows before it lets go of the cursor.
+            cursor._result.unbuffered_active = False
+            cursor.connection = None
+
+    # Writing
+
+    def layout(self, table: Table) -> Layout:
+        where, names = "table_schema = %s AND table_name = %s", (table.schema, table.name)
+        engines = "information_schema.tables LEFT JOIN information_schema.engines USING (engine)"
+        [(engine, transactions), *_rest] = self.run(f"SELECT engine, transactions FROM {engines} WHERE {where}", *names)
+        if engine is None:
+            return Layout([], problem=database.not_a_table(table))
+        if transactions != "YES":
+            message = _(
+                "“%(name)s” uses the engine %(engine)s, which cannot undo a failed load. Change it to InnoDB.",
+                name=table.label,
+                engine=engine,
+            )
+            return Layout([], problem=message)
+        marks = self._marks(table)
+        slots = [
+            replace(
+                mysql_types.slot(name, declared, marks[name]),
+                nullable=nullable == "YES",
+                has_default=default is not None or "auto_increment" in extra,
+                generated=bool(re.search("(VIRTUAL|STORED) GENERATED", extra)),
+            )
+            for name, declared, nullable, default, extra in self.run(
+                "SELECT column_name, column_type, is_nullable, column_default, extra FROM information_schema.columns "
+                f"WHERE {where} ORDER BY ordinal_position",
+                *names,
+            )
+        ]
+        links = "FROM information_schema.referential_constraints WHERE"
+        parent, child = "unique_constraint_schema, referenced_table_name", "constraint_schema, table_name"
+        parents = self.run(f"SELECT {parent} {links} ({child}) = (%s, %s)", *names)
+        followers = self.run(
+            f"SELECT {child} {links} ({parent}) = (%s, %s) AND delete_rule NOT IN ('RESTRICT', 'NO ACTION')", *names
+        )
+        return Layout(slots, [Table(*each) for each in parents], [Table(*each) for each in followers])
+
+    def slot(self, name: str, declared: str) -> Slot:
+        marked = next((kind for comment, kind in mysql_types.MARKS.items() if comment in declared), "")
+        return mysql_types.slot(name, declared, marked)
+
+    def declaration(self, type: Type, key_count: int) -> str:
+        if type.kind == "text" and key_count:
+            return f"varchar({_KEY_CHARACTERS // key_count})"
+        return super().declaration(type if self.is_mariadb else replace(type, scale=min(type.scale, 30)), key_count)
+
+    def begin(self, new_tables: dict[Table, str]) -> None:
+        """Making a table commits, so a new one is loaded under another name, and renamed after the commit."""
+        # Under these collations, text is equal only if it is the same.
+        collation = "utf8mb4_nopad_bin" if self.is_mariadb else "utf8mb4_0900_bin"
+        for table, definition in new_tables.items():
+            self._sweep(table.schema)
+            first, second = (Table(table.schema, _UNFINISHED + os.urandom(8).hex()) for _name in range(2))
+            self.run("DO get_lock(%s, 0), get_lock(%s, 0)", first.name, second.name)
+            self._unfinished[table] = first
+            self.run(f"CREATE TABLE {self.qualified(first)} {definition} ENGINE=InnoDB COLLATE={collation}")
+            # Without the right to rename, the run must fail now and not after the commit.
+            self.run(f"RENAME TABLE {self.qualified(first)} TO {self.qualified(second)}")
+            self._unfinished[table] = second
+        self.run("START TRANSACTION")
+
+    def _sweep(self, schema: str) -> None:
+        """Drop what killed runs left. A living run holds a lock of its table's name."""
+        for (name,) in self.run(
+            "SELECT table_name FROM information_schema.tables "
+            "WHERE table_schema = %s AND table_name REGEXP %s AND is_free_lock(left(table_name, 64))",
+            schema,
+            f"^{_UNFINISHED}[0-9a-f]{{16}}$",
+        ):
+            self.run(f"DROP TABLE IF EXISTS {self.qualified(Table(schema, name))}")
+
+    def insert(self, table: str, rows: Staged) -> None:
+        start, done = f"INSERT INTO {table} ({self.listed(rows.names)}) VALUES ", 0
+        for group in self._groups(rows):
+            self.stop_if_cancelled()
+            try:
+                self.run(start + ",".join(spelled for _row, spelled in group))
+            except pymysql.Error as error:
+                if error.args[0] in (ER.LOCK_DEADLOCK, ER.LOCK_WAIT_TIMEOUT, ER.QUERY_INTERRUPTED):
+                    raise
+                self._find_culprit(start, group, done, rows)
+                raise
+            done += len(group)
+
+    def _groups(self, rows: Staged) -> Iterator[list[tuple[Sequence[Any], str]]]:
+        """The rows of each statement, with their SQL."""
+        group: list[tuple[Sequence[Any], str]] = []
+        size = 0
+        for batch in rows.batches():
+            for row in batch:
+                group.append((row, spelled := self.connection.escape(row)))
+                if (size := size + len(spelled)) > _STATEMENT_CHARACTERS:
+                    yield group
+                    group, size = [], 0
+        if group:
+            yield group
+
+    def _find_culprit(self, start: str, group: list[tuple[Sequence[Any], str]], done: int, rows: Staged) -> None:
+        """A failed statement is undone as a whole, so its rows can be tried again one by one."""
+        self.connection.ping(reconnect=False)
+        for number, (row, spelled) in enumerate(group, done + 1):
+            try:
+                self.run(start + spelled)
+            except pymysql.Error as error:
+                raise Refused(rows.blame(number, row, self.explain(error))) from None
+
+    def make_temporary(self, name: str, table: str, slots: Sequence[Slot], keys: Sequence[str]) -> None:
+        """With an index, since without one on either side a join takes quadratic time."""
+        longest = _KEY_CHARACTERS // len(keys)
+        parts = [
+            self.quote(slot.name) + f"({min(longest, slot.characters or slot.size or longest)})" * is_long
+            for slot in slots
+            if slot.name in keys
+            for is_long in [bool(re.match(r"\w*(char|text|binary|blob)\b", slot.declared))]
+        ]
+        self.run(
+            f"CREATE TEMPORARY TABLE {name} ({POSITION} bigint PRIMARY KEY, INDEX ({', '.join(parts)})) ENGINE=InnoDB "
+            f"SELECT {self.listed(slot.name for slot in slots)}, 0 AS {POSITION} FROM {table} LIMIT 0"
+        )
+
+    def merge(self, table: str, given: str, names: Sequence[str], keys: Sequence[str], updated: Sequence[str]) -> None:
+        """ON DUPLICATE KEY would also overwrite a row that only shares some other unique value."""
+        joined = f"{given} AS given JOIN {table} AS kept ON {self.same_key(keys)}"
+        if updated:
+            changes = ", ".join(f"kept.{name} = given.{name}" for name in map(self.quote, updated))
+            self.run(f"UPDATE {joined} SET {changes}")
+        self.run(f"UPDATE {joined} SET given.{POSITION} = -abs(given.{POSITION})")
+        columns = self.listed(names)
+        self.run(
+            f"INSERT INTO {table} ({columns}) SELECT {columns} FROM {given} WHERE {POSITION} > 0 ORDER BY {POSITION}"
+        )
+
+    def prepare_commit(self) -> None:
+        for table in set(self._unfinished) & set(self.tables()):
+            raise Refused(_("Another program made the table “%(name)s” during this run.", name=table.label))
+
+    def commit(self) -> None:
+        if self._unfinished:
+            # RENAME commits first, so once the server has this statement nothing depends on our staying alive.
+            moves = [f"{self.qualified(table)} TO {Database.qualified(self, table)}" for table in self._unfinished]
+            self.run(f"RENAME TABLE {', '.join(moves)}")
+            self._unfinished = {}
+        super().commit()
+
+
+def _options(url: str) -> dict[str, Any]:
+    try:
+        parts = urlsplit(url)
+        given = dict(parse_qsl(parts.query))
+        seconds = int(given.pop("connect_timeout", database.CONNECT_SECONDS))
+        port = parts.port
+    except ValueError:
+        raise Refused(database.MALFORMED) from None
+    given.pop("charset", None)  # the connection's is always utf8mb4, which holds all others
+    if parts.fragment or "@" in parts.path or seconds < 1:
+        raise Refused(database.MALFORMED)
+    if given.keys() - _OPTIONS:
+        known = ", ".join(["connect_timeout", *_OPTIONS])
+        raise Refused(_("The address has an unknown option. These are known: %(names)s.", names=known))
+    return {
+        **{name: {"true": True, "false": False}.get(value.lower(), value) for name, value in given.items()},
+        **({"ssl_verify_cert": given.get("ssl_verify_cert", "true")} if "ssl_ca" in given else {}),
+        "host": parts.hostname or "localhost",
+        "port": port or 0,
+        "user": unquote(parts.username or ""),
+        "password": unquote(parts.password or "").encode(),
+        "database": unquote(parts.path.lstrip("/")) or None,
+        "connect_timeout": seconds,
+        "read_timeout": seconds,
+    }
+
+
+def _connect_failure(error: Exception) -> Message:
+    code, cause = error.args[0] if error.args else None, getattr(error, "original_exception", error)
+    if isinstance(error, RuntimeError) and "LOAD_LOCAL" in str(error):
+        return _ASKED_FOR_FILE
+    if code in _DENIED:
+        return database.DENIED
+    if code == ER.BAD_DB_ERROR:
+        return database.NO_SUCH_DATABASE
+    if "timed out" in str(error):
+        return database.TIMED_OUT
+    insecure = isinstance(cause, ssl.SSLError) or code == CR.CR_SSL_CONNECTION_ERROR
+    return database.INSECURE if insecure else database.UNREACHABLE

@@ -1,0 +1,93 @@
+"""Tables and columns, as each kind of database describes them to the rest."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from decimal import Decimal
+
+from ..messages import Message
+from ..types import Type
+
+
+@dataclass(frozen=True)
+class Table:
+    schema: str
+    name: str
+    at_hand: bool = field(default=True, compare=False)  # its name alone finds it
+
+    @property
+    def label(self) -> str:
+        return self.name if self.at_hand else f"{self.schema}.{self.name}"
+
+
+def find_table(tables: Sequence[Table], label: str, *, any_case: bool) -> Table | None:
+    for fold in (str, str.casefold) if any_case else (str,):
+        found = [table for table in tables if fold(table.label) == fold(label)]
+        found = found or [table for table in tables if fold(f"{table.schema}.{table.name}") == fold(label)]
+        if len(found) == 1:
+            return found[0]
+    return None
+
+
+@dataclass
+class Field:
+    """A column that is read. With several `types`, it gets the first that holds all of its values."""
+
+    name: str
+    types: Sequence[Type]
+    witnesses: Sequence[str] = ("min({0})", "max({0})")  # aggregates for the values that decide among `types`
+    as_json: str = ""  # DuckDB's SQL for a value as JSON, where its text is not JSON already
+
+    @property
+    def is_open(self) -> bool:
+        return len(self.types) > 1
+
+
+@dataclass(frozen=True)
+class Slot:
+    """A column that is written, and what it can hold.
+
+    `kind` is one of the ten types, `bytes`, `other` (the server reads text) or `any` (SQLite keeps what it gets).
+    """
+
+    name: str
+    declared: str
+    kind: str
+    nullable: bool = True
+    has_default: bool = False
+    generated: bool = False
+    places: int | None = None  # of a number, or of the seconds
+    bounds: tuple[Decimal, Decimal] | None = None
+    single: bool = False  # a float of 32 bits
+    binary: bool = False  # a decimal that is stored as an integer or a float
+    characters: int | None = None
+    size: int | None = None  # in bytes
+    padded: bool = False  # to its full length
+    choices: Sequence[str] = ()
+    spelling: str = ""  # a pattern that all text must match
+    refusals: Sequence[tuple[str, Message]] = ()  # patterns of text that the database would change, with the reason
+    probe: str = ""  # the server's SQL for whether it keeps the text `given` unchanged
+
+
+@dataclass(frozen=True)
+class Layout:
+    slots: Sequence[Slot]
+    parents: Sequence[Table] = ()  # those that its foreign keys refer to
+    followers: Sequence[Table] = ()  # those whose rows are deleted or changed when its rows are deleted
+    problem: Message | None = None  # why it cannot be loaded
+
+
+def sizes(declared: str) -> list[int]:
+    """The numbers in a declaration such as `decimal(10,2)`."""
+    found = re.search(r"\(\s*(\d+)\s*(?:,\s*(-?\d+)\s*)?\)", declared)
+    return [int(number) for number in found.groups() if number] if found else []
+
+
+def integer_bounds(bits: int, *, signed: bool = True) -> tuple[Decimal, Decimal]:
+    lowest = -(2 ** (bits - 1)) if signed else 0
+    return Decimal(lowest), Decimal(lowest + 2**bits - 1)
+
+
+def decimal_bounds(digits: int, places: int, *, signed: bool = True) -> tuple[Decimal, Decimal]:
+    highest = Decimal((0, (9,) * digits, -places))
+    return highest.copy_negate() if signed else Decimal(0), highest
