@@ -9,7 +9,7 @@ from typing import Any
 
 import duckdb
 
-from .sql import literal, literals
+from .sql import file_literal, literal
 
 Connection = duckdb.DuckDBPyConnection
 Error = duckdb.Error
@@ -41,8 +41,10 @@ def connect(scratch: Path) -> Connection:
 def fenced(scratch: Path, files: Iterable[Path]) -> Connection:
     """A connection for SQL made from users' formulas: it reaches `scratch` and `files`, and its settings are locked."""
     connection = connect(scratch)
+    # A name with wildcard characters is checked twice: as the readers are given it, and as it is.
+    paths = ", ".join(spell(file) for file in files for spell in (literal, file_literal))
     connection.execute(
-        f"SET allowed_directories = [{literal(scratch)}]; SET allowed_paths = [{literals(files)}];"
+        f"SET allowed_directories = [{literal(scratch)}]; SET allowed_paths = [{paths}];"
         "SET enable_external_access = false; SET lock_configuration = true"
     )
     return connection
