@@ -1,6 +1,7 @@
 """One CSV file as a grid. DuckDB reads a regular file where it lies; any other is first rewritten."""
 
 import itertools
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -17,6 +18,7 @@ from .layout import SAMPLE_ROWS, Layout, Row, filled, find_layout
 
 _HEAD_CHARACTERS = 1 << 20
 _TAIL_BYTES = 1 << 16
+_GLIMPSE_MEGABYTES = 30
 
 
 @dataclass
@@ -26,6 +28,7 @@ class _Head:
     dialect: Dialect
     rows: list[Row]
     layout: Layout
+    complete: bool
 
 
 def read_grid(context: Context, path: Path, settings: Settings) -> Grid:
@@ -38,7 +41,7 @@ def read_grid(context: Context, path: Path, settings: Settings) -> Grid:
 def _hoping_for_regular(path: Path, settings: Settings) -> Grid | None:
     """Most files are regular UTF-8. DuckDB throws if one turns out not to be, and the run starts again."""
     try:
-        if text_files.codec(settings.get("encoding", "utf-8")) != "utf-8" or text_files.is_packed(path):
+        if text_files.codec(settings.get("encoding", "utf-8")) != "utf-8" or not text_files.may_be_utf8(path):
             return None
         head = _read_head(path, "utf-8", settings)
     except Invalid:
@@ -49,15 +52,19 @@ def _hoping_for_regular(path: Path, settings: Settings) -> Grid | None:
 def _with_certainty(context: Context, path: Path, settings: Settings) -> Grid:
     glimpse = context.purpose == "glimpse"
     given = settings.get("encoding")
-    encoding = text_files.codec(given) if given else text_files.detect_encoding(path, search=not glimpse)
+    encoding = (
+        text_files.codec(given)
+        if given
+        else text_files.detect_encoding(path, megabytes=_GLIMPSE_MEGABYTES if glimpse else None)
+    )
     head = _read_head(path, encoding, settings)
     grid = None if glimpse else _if_regular(context, path, head)
     if grid is None:
         with text_files.open_text(path, encoding) as file:
             rows = itertools.islice(head.dialect.rows(text_files.lines(file)), head.layout.start, None)
-            taken = itertools.islice(rows, GLIMPSE_ROWS) if glimpse else rows
-            grid = regularised(context, path.name, head.layout, taken, head.dialect.delimiter)
-            grid.partial = next(rows, None) is not None
+            grid = regularised(
+                context, path.name, head.layout, rows, head.dialect.delimiter, GLIMPSE_ROWS if glimpse else None
+            )
         grid.detected = _detected(head)
     if not given and not encoding.startswith("utf"):
         grid.notes.append(_("The text was read as %(encoding)s.", encoding=encoding))
@@ -94,7 +101,7 @@ def _read_head(path: Path, encoding: str, settings: Settings) -> _Head:
     rows = list(dialect.rows(lines, complete=complete))
     if rows and announced_delimiter(lines[0]):
         rows[0] = (1, [])
-    return _Head(encoding, lines, dialect, rows, find_layout(rows, settings))
+    return _Head(encoding, lines, dialect, rows, find_layout(rows, settings), complete)
 
 
 def _looks_regular(head: _Head) -> bool:
@@ -105,6 +112,7 @@ def _looks_regular(head: _Head) -> bool:
         not (dialect.padded or dialect.escape or head.layout.footer_rows)
         and (dialect.delimiter + dialect.quote).isascii()
         and not any("\0" in line for line in head.lines[:5])
+        and not (dialect.quote and any(f"{dialect.delimiter} {dialect.quote}" in line for line in head.lines))
         and len({line[len(line.rstrip("\r\n")) :] for line in head.lines} - {""}) == 1
         and start < len(head.rows)
         and head.rows[start][0] == start + 1
@@ -117,9 +125,25 @@ def _ends_with_data(file: Path, head: _Head) -> bool:
     with file.open("rb") as stream:
         stream.seek(max(file.stat().st_size - _TAIL_BYTES, 0))
         lines = stream.read().decode(errors="replace").splitlines()
-    rows = (cells for line in reversed(lines) for _line, cells in head.dialect.rows([line], complete=False))
-    last = next(filter(filled, rows), None)
+    rows = (
+        cells
+        for row in _from_the_end(lines, head.dialect.quote)
+        for _line, cells in head.dialect.rows([row], complete=False)
+    )
+    last = next(filter(filled, (cells for _line, cells in reversed(head.rows)) if head.complete else rows), None)
+    head.layout.last = last or ()
     return head.layout.footer_rows == 0 or (last is not None and not head.layout.may_be_footnote(last))
+
+
+def _from_the_end(lines: list[str], quote: str) -> Iterator[str]:
+    """The text of each row, the last first. A line with an odd number of quotes ends a cell that began above."""
+    row = ""
+    for line in reversed(lines):
+        row = f"{line}\n{row}"
+        if not (quote and row.count(quote) % 2):
+            yield row
+            row = ""
+    yield lines[-1] if lines else ""
 
 
 def _in_place(origin: Path, file: Path, head: _Head) -> Grid:

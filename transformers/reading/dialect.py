@@ -5,6 +5,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
+from itertools import pairwise
 
 from .. import limits
 from ..document import Settings
@@ -57,6 +58,13 @@ class Dialect:
                     current.clear()
                 return
             except csv.Error as error:
+                if "field limit" in str(error):
+                    message = _(
+                        "A cell from line %(line)s on is longer than %(limit)s characters. Is a quote left open?",
+                        line=number,
+                        limit=limits.LINE_BYTES,
+                    )
+                    raise invalid(message) from None
                 if "expected after" not in str(error):
                     if complete:
                         raise invalid(_("A quote opens in line %(line)s and is never closed.", line=number)) from None
@@ -87,7 +95,11 @@ def find_dialect(lines: list[str], settings: Settings) -> Dialect:
         candidates += [Dialect("\t", "")] if "\t" in delimiters else []  # tab-separated files often have no quoting
     candidates = [_with_padding(each, lines) for each in candidates]
     best = max(candidates, key=lambda each: _score(each, lines))
-    return replace(best, delimiter=";") if not given and _one_column_of_numbers(best, lines) else best
+    if given or not _one_column(best, lines):
+        return best
+    return replace(
+        best, delimiter=next((each for each in DELIMITERS if each not in text), best.delimiter), padded=False
+    )
 
 
 def _single_quoted(lines: list[str], delimiter: str) -> bool:
@@ -98,8 +110,8 @@ def _single_quoted(lines: list[str], delimiter: str) -> bool:
 def _with_padding(dialect: Dialect, lines: list[str]) -> Dialect:
     """Padding shows in the header too, so that it is not mistaken for values that start with a space."""
     separated = [line for line in lines[:20] if dialect.delimiter in line]
-    unquoted = [re.sub(r'"[^"]*"', "x", line) for line in separated]
-    bare = re.compile(rf"{re.escape(dialect.delimiter)}[^ \r\n{re.escape(dialect.delimiter)}]")
+    unquoted = [re.sub(r'"[^"]*"', '"', line) for line in separated]
+    bare = re.compile(rf"{re.escape(dialect.delimiter)}[^ \"\r\n{re.escape(dialect.delimiter)}]")
     padded = any(f"{dialect.delimiter} " in line for line in unquoted[:1]) and not any(map(bare.search, unquoted))
     return replace(dialect, padded=padded and dialect.delimiter != " ")
 
@@ -118,10 +130,15 @@ def _score(dialect: Dialect, lines: list[str]) -> tuple[float, ...]:
     return (round(share, 1) - unread, -faulty, dialect.quote == "'", dialect.quote != "", not dialect.padded, width)
 
 
-def _one_column_of_numbers(dialect: Dialect, lines: list[str]) -> bool:
-    """`Price`, `1,5`, `2,75`: the commas are decimal."""
+def _one_column(dialect: Dialect, lines: list[str]) -> bool:
+    """Whether the separator is rather part of some values. In `Price`, `1,5`, `2,75` the commas are decimal."""
     header, *rest = [line.strip() for line in lines if line.strip()] or [""]
+    if dialect.delimiter in header:
+        return False
+    if dialect.delimiter != ",":
+        return (
+            not any(dialect.delimiter in one and dialect.delimiter in other for one, other in pairwise(rest))
+            and len(rest) > 2
+        )
     numbers = all(re.fullmatch(r"-?[\d.]+(?:,\d+)?", line) for line in rest)
-    return (
-        dialect.delimiter == "," and "," not in header and numbers and 2 * sum("," in line for line in rest) > len(rest)
-    )
+    return numbers and 2 * sum("," in line for line in rest) > len(rest)

@@ -1,17 +1,20 @@
 """Why a column stayed text, and the settings that would change that."""
 
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Iterable, Sequence
 
 from ..document import Settings
-from ..messages import _, shortened
+from ..messages import Message, _, shortened
 from ..rows import Choice, Reading
-from ..types import LABELS
-from . import spellings
+from ..types import LABELS, Type
+from . import affixes, spellings
 from .guess import Guess, guess
 from .spellings import Spelling
 
-_MARKERS = re.compile(r"[-–—./?x]{1,3}|#?n/?a|n\.a\.|nan|null|none|nil|\\N", re.IGNORECASE)
+_MARKERS = re.compile(
+    r"[-–—./?x:]{1,3}|…|#?n/?a|n\.a\.|k\.a\.|nan|null|none|nil|\\N|#(?:div/0|value|ref|num|null|name)[!?]",
+    re.IGNORECASE,
+)
 _MOST_STRAYS = 0.1
 
 
@@ -19,52 +22,137 @@ def explain(name: str, found: Guess, values: Collection[str], settings: Settings
     filled = [value for value in values if value]
     if found.spelling or not filled:
         return Reading(found.spelling.format if found.spelling else "")
-
-    def read_as(spelling: Spelling) -> Choice:
-        pin = {"type": spelling.kind} | ({"format": spelling.format} if spelling.format else {})
-        label = _("Read as %(type)s like %(format)s", type=LABELS[spelling.kind], format=spelling.format)
-        if spelling.kind == "integer" and spelling.format == "1234.56":
-            pin, label = {"type": "integer"}, _("Read as integer")
-        return Choice(label, {"columns": {name: pin}})
-
-    unclear = next((value for value in filled if not re.fullmatch(r"-?\d+", value)), None)
-    if found.undecided and unclear:
-        doubt = _("“%(value)s” can be read in more than one way, so the column stays text.", value=unclear)
-        return Reading(doubt=doubt, choices=tuple(map(read_as, _distinct(found.undecided))))
-
-    markers = [value for value in filled if _MARKERS.fullmatch(value)]
-    rest = [value for value in filled if value not in markers]
-    if markers and (without := guess(rest, comma_land=comma_land)).spelling:
-        listed = "  ".join(markers)
-        doubt = _("The column would be %(type)s, but it also holds: %(values)s", type=without.type.label, values=listed)
-        label = _("Treat %(values)s as empty in this file", values=listed)
-        return Reading(doubt=doubt, choices=(Choice(label, {"nulls": [*settings.get("nulls", []), *markers]}),))
-
-    integer = spellings.standard("integer", asked=True)
-    if all(map(integer.fits, filled)):
-        if (longest := max(filled, key=len)) and len(longest) > 18:
-            return Reading(doubt=_("“%(value)s” is too long for an integer, so its digits stay text.", value=longest))
-        example = next((value for value in filled if not spellings.standard("integer").fits(value)), filled[0])
-        doubt = _("As a number, “%(value)s” would lose its leading zeros or sign, so it stays text.", value=example)
-        return Reading(doubt=doubt, choices=(read_as(integer),), expected=True)
-
-    for spelling in spellings.likely(filled[0], comma_land=comma_land):
-        strays = [value for value in filled if not spelling.fits(value)]
-        if 0 < len(strays) <= max(1, _MOST_STRAYS * len(filled)) < len(filled) and any(map(spelling.proves, filled)):
-            doubt = _(
-                "The column would be %(type)s, but it also holds: %(values)s",
-                type=LABELS[spelling.kind],
-                values=shortened("  ".join(strays[:5])),
-            )
-            return Reading(doubt=doubt, choices=(read_as(spelling),))
-    return Reading()
+    return (
+        _unclear(name, found, filled)
+        or _marked(filled, settings, comma_land)
+        or _codes(name, filled)
+        or _affixed(name, filled)
+        or _strays(name, filled, comma_land)
+        or Reading()
+    )
 
 
-def _distinct(undecided: Collection[Spelling]) -> list[Spelling]:
-    """One spelling for each meaning: several number formats agree on values without thousands."""
-    meanings: dict[str, Spelling] = {}
-    has_decimal = any(each.kind == "decimal" for each in undecided)
-    for each in undecided:
-        if not (each.kind == "float" and has_decimal):
-            meanings.setdefault(each.kind if each.format in spellings.NUMBER_FORMATS else each.format, each)
+def explain_cells(name: str, texts: list[str], others: Type | None, values: list[str], settings: Settings) -> Reading:
+    """For a sheet's column, from its text cells and from the type and values of its other cells."""
+    if not texts or (others and others.kind == "text"):
+        return Reading(doubt=_("The cells have different types, so the column is text."))
+    if others and all(map(_MARKERS.fullmatch, texts)):
+        return _as_empty(others, texts, settings)
+    found = guess(texts, comma_land=True)
+    if found.spelling and (not others or _alike(others, found.type)):
+        doubt = _("“%(value)s” is stored as text, so the column stays text.", value=texts[0])
+        spelling = found.spelling
+        if others and others.kind in ("decimal", "float") and spelling.kind != "float":
+            spelling = spellings.number(others.kind, spelling.format)
+        elif others and others.kind == "datetime":
+            return Reading(doubt=doubt, choices=(_pin(name, "datetime"),))
+        return Reading(doubt=doubt, choices=(_read_as(name, spelling),))
+    reading = explain(name, Guess(Type("text"), undecided=found.undecided), texts, settings, comma_land=True)
+    if not others or (reading.choices and not any("nulls" in each.settings for each in reading.choices)):
+        return reading
+    if len(texts) > max(1, _MOST_STRAYS * len(values)):
+        return Reading(doubt=_("The cells have different types, so the column is text."))
+    return Reading(doubt=_also_holds(others.kind, texts), choices=(_pin(name, others.kind),))
+
+
+def _alike(one: Type, other: Type) -> bool:
+    return one.kind == other.kind or (one.is_number and other.is_number) or (one.is_moment and other.is_moment)
+
+
+def _pin(name: str, kind: str) -> Choice:
+    return Choice(_("Read as %(type)s", type=LABELS[kind]), {"columns": {name: {"type": kind}}})
+
+
+def _read_as(name: str, spelling: Spelling) -> Choice:
+    if not spelling.format or (spelling.kind == "integer" and spelling.format == "1234.56"):
+        return _pin(name, spelling.kind)
+    label = _("Read as %(type)s like %(format)s", type=LABELS[spelling.kind], format=spelling.format)
+    return Choice(label, {"columns": {name: {"type": spelling.kind, "format": spelling.format}}})
+
+
+def _also_holds(kind: str, values: Sequence[str]) -> Message:
+    listed = shortened("  ".join(values[:5]))
+    return _("The column would be %(type)s, but it also holds: %(values)s", type=LABELS[kind], values=listed)
+
+
+def _as_empty(type: Type, markers: list[str], settings: Settings) -> Reading:
+    label = _("Treat %(values)s as empty in this file", values="  ".join(markers))
+    choice = Choice(label, {"nulls": [*settings.get("nulls", []), *markers]})
+    return Reading(doubt=_also_holds(type.kind, markers), choices=(choice,))
+
+
+def _unclear(name: str, found: Guess, values: list[str]) -> Reading | None:
+    example = next((value for value in values if not re.fullmatch(r"-?\d+", value)), None)
+    if not (found.undecided and example):
+        return None
+    doubt = _("“%(value)s” can be read in more than one way, so the column stays text.", value=example)
+    choices = tuple(_read_as(name, each) for each in _distinct(found.undecided, example))
+    # Codes such as 12E3 and addresses such as 192.168.100.200 only look like numbers.
+    return Reading(doubt=doubt, choices=choices, expected=bool(re.fullmatch(r"\d+[eE]\d+|(\d+\.){3}\d+", example)))
+
+
+def _marked(values: list[str], settings: Settings, comma_land: bool) -> Reading | None:
+    markers = [value for value in values if _MARKERS.fullmatch(value)]
+    if not markers:
+        return None
+    without = guess([value for value in values if value not in markers], comma_land=comma_land)
+    if without.undecided:
+        return _as_empty(Type(without.undecided[0].kind), markers, settings)
+    return _as_empty(without.type, markers, settings) if without.spelling else None
+
+
+def _codes(name: str, values: list[str]) -> Reading | None:
+    """Numbers with leading zeros or plus signs, or with too many digits."""
+    for kind in ("integer", "decimal"):
+        for asked in spellings.of_kind(kind, asked=True)[: 1 if kind == "integer" else 2]:
+            if not all(map(asked.fits, values)):
+                continue
+            if long := [value for value in values if len(value) > 18 and not _is_small(value)]:
+                return Reading(
+                    doubt=_("“%(value)s” has too many digits for a number, so it stays text.", value=long[0])
+                )
+            plain = spellings.number(kind, asked.format)
+            if example := next((value for value in values if re.match(r"\+|-?0\d|-0$", value)), None):
+                doubt = _(
+                    "As a number, “%(value)s” would lose its leading zeros or sign, so it stays text.", value=example
+                )
+                return Reading(doubt=doubt, choices=(_read_as(name, plain),), expected=kind == "integer")
+    return None
+
+
+def _is_small(digits: str) -> bool:
+    return len(digits) < 40 and (not digits.lstrip("+-").isdecimal() or -(2**63) <= int(digits) < 2**63)
+
+
+def _affixed(name: str, values: list[str]) -> Reading | None:
+    candidates = (affixes.named("decimal", format) for format in affixes.formats(values))
+    fitting = [each for each in candidates if each and all(map(each.fits, values))]
+    if not fitting:
+        return None
+    example = next((value for value in values if re.search(r"[^-\d., ']|.-$", value)), values[0])
+    doubt = _("“%(value)s” has a unit or an unusual sign, so the column stays text.", value=example)
+    return Reading(doubt=doubt, choices=tuple(_read_as(name, each) for each in _distinct(fitting, *values)))
+
+
+def _strays(name: str, values: list[str], comma_land: bool) -> Reading | None:
+    """A few values keep the column from having a type. The first may be one of them."""
+    likely = (spellings.likely(value, comma_land=comma_land) for value in (values[0], values[len(values) // 2]))
+    for spelling in dict.fromkeys(each for candidates in likely for each in candidates):
+        strays = [value for value in values if not spelling.fits(value)]
+        if not strays and spelling.kind in ("date", "datetime", "instant"):
+            strays = spelling.without_value(values)
+        if 0 < len(strays) <= max(1, _MOST_STRAYS * len(values)) < len(values) and any(map(spelling.proves, values)):
+            return Reading(doubt=_also_holds(spelling.kind, strays), choices=(_read_as(name, spelling),))
+    return None
+
+
+def _distinct(candidates: Iterable[Spelling], *values: str) -> list[Spelling]:
+    """One spelling for each meaning: number formats agree if they find the decimal mark in the same places."""
+    meanings: dict[object, Spelling] = {}
+    for each in candidates:
+        is_number = each.kind in ("integer", "decimal", "float")
+        mark = each.mark or (spellings.NUMBER_FORMATS[each.format][0] if each.kind == "float" else "")
+        meaning = tuple(value.find(mark) if mark else -1 for value in values) if is_number else each.format
+        if meaning not in meanings or meanings[meaning].kind == "float":
+            meanings[meaning] = each
     return list(meanings.values())

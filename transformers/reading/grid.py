@@ -1,6 +1,7 @@
 """Rows of text cells as a relation, whatever file they came from."""
 
 import csv
+import itertools
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -9,11 +10,13 @@ from typing import Any
 from .. import limits
 from ..context import Context
 from ..document import Settings
-from ..messages import Message, _, joined
+from ..messages import Message, _
 from ..rows import Fault, Rows
 from ..sql import file_literal, literal
 from ..types import TEXT, Column
+from .advice import advise
 from .dialect import BadQuotes
+from .files import notes_by_file, united_names, unnamed_in
 from .layout import SAMPLE_ROWS, Cells, Layout, Row, reach
 from .typed_text import TextTable, typed
 
@@ -52,14 +55,17 @@ def scan(file: Path, options: str, ids: list[str]) -> str:
     )
 
 
-def regularised(context: Context, origin: str, layout: Layout, rows: Iterable[Row], delimiter: str = ",") -> Grid:
+def regularised(
+    context: Context, origin: str, layout: Layout, rows: Iterable[Row], delimiter: str, most: int | None
+) -> Grid:
     """Write the rows after the header as a regular file: short rows padded, long ones marked, footnotes left out."""
     file, width = context.scratch_file(".csv"), len(layout.names)
     sample: list[Cells] = []
     shorts = first_short = 0
     with file.open("w", encoding="utf-8", newline="") as out:
         write = csv.writer(out, lineterminator="\r\n").writerow
-        for number, cells in layout.body(rows):
+        body = layout.body(rows)
+        for number, cells in itertools.islice(body, most):
             if len(cells) != width or type(cells) is BadQuotes:
                 if type(cells) is BadQuotes or reach(cells) > width:
                     fault = _BAD_QUOTES if type(cells) is BadQuotes else _TOO_LONG
@@ -72,41 +78,49 @@ def regularised(context: Context, origin: str, layout: Layout, rows: Iterable[Ro
             write([*cells, "", "", ""])
             if len(sample) < SAMPLE_ROWS:
                 sample.append(cells)
+    partial = next(body, None) is not None
     notes = layout.notes()
     if shorts:
         note = _("Short rows were filled up with empty cells (rows: %(count)s, the first in line %(line)s).")
         notes.append(Message(note.template, {"count": shorts, "line": first_short}))
-    return Grid(origin, file, """delim=',', quote='"', escape='"', new_line='\\r\\n'""", layout, sample, True, notes)
+    return Grid(
+        origin,
+        file,
+        """delim=',', quote='"', escape='"', new_line='\\r\\n'""",
+        layout,
+        sample,
+        True,
+        notes,
+        partial=partial,
+    )
 
 
 def combined(context: Context, grids: Sequence[Grid], settings: Settings) -> Rows:
     """The grids one after the other, with their columns matched by name and given types."""
-    names: dict[str, str] = {}
-    for grid in grids:
-        names |= {name.casefold(): name for name in grid.layout.names if name.casefold() not in names}
+    layouts = [grid.layout for grid in grids]
+    names, all_positions = united_names(layouts)
     extras = _EXTRAS * any(grid.extras for grid in grids)
     selects = []
     sample: list[Cells] = []
-    for grid in grids:
-        own = {name.casefold(): position for position, name in enumerate(grid.layout.names)}
-        positions = [own.get(name) for name in names]
+    for grid, positions in zip(grids, all_positions, strict=True):
         items = [f"{'CAST(NULL AS VARCHAR)' if at is None else f'r{at}'} AS r{to}" for to, at in enumerate(positions)]
         if grid.extras:
             line = "x1" if len(grids) == 1 else f"x1 || ' (' || {literal(grid.origin)} || ')'"
             selects.append(f"SELECT {', '.join(items)}, x0, {line} AS x1, x2 FROM {grid.relation()}")
         else:
             items += [f"CAST(NULL AS VARCHAR) AS {id}" for id in extras]
-            selects.append(f"SELECT {', '.join(items)} FROM {grid.relation()} WHERE {_has_content(len(own))}")
+            content = _has_content(len(grid.layout.names))
+            selects.append(f"SELECT {', '.join(items)} FROM {grid.relation()} WHERE {content}")
         rows = grid.sample[: SAMPLE_ROWS // len(grids) + 1]
         sample += rows if grid is grids[0] else [["" if at is None else row[at] for at in positions] for row in rows]
 
     first = grids[0]
     table = TextTable(
         " UNION ALL ".join(selects),
-        list(names.values()),
+        names,
         sample,
         passed=extras,
-        unnamed=first.layout.unnamed,
+        unnamed=unnamed_in(layouts, all_positions),
         semicolons=first.detected.get("delimiter") == ";",
     )
     result = typed(context, table, settings)
@@ -115,8 +129,8 @@ def combined(context: Context, grids: Sequence[Grid], settings: Settings) -> Row
     result.files = [str(grid.file) for grid in grids]
     result.detected = first.detected | {"header_row": first.layout.header_row}
     result.partial = any(grid.partial for grid in grids)
-    for grid in grids:
-        result.notes += [joined(_("%(file)s:", file=grid.origin), note) if grids[1:] else note for note in grid.notes]
+    result.notes += notes_by_file([(grid.origin, grid.notes) for grid in grids])
+    advise(result, first.layout)
     return result
 
 

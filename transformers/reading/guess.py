@@ -7,7 +7,7 @@ from ..document import Settings
 from ..messages import _
 from ..problems import invalid, within
 from ..types import BLANK, TEXT, Type
-from . import spellings
+from . import affixes, spellings
 from .spellings import Spelling
 
 
@@ -41,7 +41,7 @@ def pinned(pin: Settings, values: Collection[str], *, comma_land: bool) -> Guess
     filled = [value for value in values if value]
     if "format" in pin:
         with within("format"):
-            spelling = spellings.named(kind, pin["format"])
+            spelling = affixes.named(kind, pin["format"]) or spellings.named(kind, pin["format"])
     else:
         spelling = _best(spellings.of_kind(kind, asked=True, comma_land=comma_land), filled)
     if "scale" in pin and kind == "decimal":
@@ -55,7 +55,7 @@ def _typed(spelling: Spelling, values: list[str]) -> Guess:
 
 def _best(candidates: list[Spelling], values: list[str]) -> Spelling:
     standard = candidates[0]
-    if all(map(standard.fits, values)) and standard.kind != "decimal":
+    if all(map(standard.fits, values)) and standard.kind not in ("integer", "decimal"):
         return standard
     fits = {each: sum(map(each.fits, values)) for each in candidates}
     proven = [each for each in candidates if any(map(each.proves, values))]

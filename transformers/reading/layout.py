@@ -17,9 +17,10 @@ Row = tuple[int, Cells]  # the line or row number at which it starts, and its ce
 SAMPLE_ROWS = 1_000
 _MOST_TITLE_ROWS = 60
 _MOST_FOOTNOTES = 300
+_LEADING_ROWS = 60
 _VALUE = re.compile(r"[-+($€£]*\d[\d.,:/' T+%)€Z-]*")
 _NOTE = re.compile(
-    r"[_=*-]{3,}$|[*†#©※]+ ?\w.* |\(?\d\) .|\(\d+ rows?"
+    r"[_=*`-]{3,}$|[*†#©※]+ ?\w.* |\(?\d\) .|\(\d+ rows?"
     r"|(?:source|note|quelle|hinweis|stand|fuente|nota|出典|注)s?\s*[:：]"
     r"|(?:generated|exported|created|printed|copyright|end of) ",
     re.IGNORECASE,
@@ -32,6 +33,14 @@ SETTINGS = {
         gettext_noop("The line that names the columns, or 0 if there is none. It is detected if left out."),
         minimum=0,
         maximum=SAMPLE_ROWS,
+    ),
+    "first_row": schema.field(
+        "integer",
+        gettext_noop("First row of data"),
+        gettext_noop("Set it to skip units or other rows below the header."),
+        minimum=1,
+        maximum=SAMPLE_ROWS,
+        x_advanced=True,
     ),
     "footer_rows": schema.field(
         "integer",
@@ -64,14 +73,29 @@ class Layout:
     header_row: int  # the number of the first header row, or 0
     start: int  # how many rows come before the data
     titles: list[Row]
-    starts_with_values: bool  # the first column holds numbers or dates
+    labels: list[Row]  # between the header and the data
+    leading: list[Row]  # the first rows of data
     footer_rows: int | None
+    headless: bool = False  # the first row was found to be data
     footnotes: list[Row] = field(default_factory=list)
+    last: Cells = ()  # the last row of data, once it has been seen
+
+    @property
+    def rows_in_question(self) -> int:
+        """How many of the last filled rows `body` needs to see to find the end of the table."""
+        return (self.footer_rows or _MOST_FOOTNOTES) + 1
+
+    @property
+    def starts_with_values(self) -> bool:
+        """Whether the first column holds numbers or dates."""
+        firsts = [cells[0] for _number, cells in self.leading[:20]]
+        return 2 * sum(map(is_value, firsts)) >= len(firsts) > 1
 
     def notes(self) -> list[Message]:
-        notes = []
+        notes = [_("The first row looks like data, so the columns are named by position.")] * self.headless
         for rows, note in (
             (self.titles, _("Skipped above the header (rows: %(count)s, from row %(line)s): %(text)s")),
+            (self.labels, _("Skipped below the header (rows: %(count)s, from row %(line)s): %(text)s")),
             (self.footnotes, _("Skipped below the table (rows: %(count)s, from row %(line)s): %(text)s")),
         ):
             if rows:
@@ -86,9 +110,12 @@ class Layout:
     def body(self, rows: Iterable[Row]) -> Iterator[Row]:
         """The data among the rows after the header. Empty rows are left out, and footnotes go to `footnotes`."""
         self.footnotes = []
-        if self.footer_rows is not None:
-            yield from self._before_footer(rows, self.footer_rows)
-            return
+        row = None
+        for row in self._before_footnotes(rows) if self.footer_rows is None else self._before_footer(rows):
+            yield row
+        self.last = row[1] if row else ()
+
+    def _before_footnotes(self, rows: Iterable[Row]) -> Iterator[Row]:
         held: list[Row] = []
         for row in rows:
             cells = row[1]
@@ -104,12 +131,12 @@ class Layout:
         yield from (each for each in held[:first] if filled(each[1]))
         self.footnotes = [each for each in held[first:] if filled(each[1])]
 
-    def _before_footer(self, rows: Iterable[Row], count: int) -> Iterator[Row]:
+    def _before_footer(self, rows: Iterable[Row]) -> Iterator[Row]:
         last: deque[Row] = deque()
         for row in rows:
             if filled(row[1]):
                 last.append(row)
-                if len(last) > count:
+                if len(last) > (self.footer_rows or 0):
                     yield last.popleft()
         self.footnotes = list(last)
 
@@ -131,26 +158,63 @@ def find_layout(rows: Sequence[Row], settings: Settings) -> Layout:
     if not used:
         raise invalid(_("The file is empty: it has not even a header."), "path")
     given = settings.get("header_row")
-    if given == 0:
-        first = start = 0
-        headings = [""] * max(reach(rows[at][1]) for at in used)
+    first = 0 if given == 0 else _header(rows, used) if given is None else _given_header(rows, given)
+    headless = given is None and _is_data(rows[first][1], [rows[at][1] for at in used if at > first][:30])
+    named = given != 0 and not headless
+    below = first if not named else first + 1 if given else _after_header(rows, first)
+    start = _given_start(rows, below, settings["first_row"]) if "first_row" in settings else below
+    if named:
+        headings = _headings([cells for _number, cells in rows[first:below]])
     else:
-        first = _header(rows, used) if given is None else _given_header(rows, given)
-        start = first + 1 if given else _after_header(rows, first)
-        headings = _headings([cells for _number, cells in rows[first:start]])
-    if len(headings) > limits.COLUMNS:
-        message = _("A table can have at most %(limit)s columns.", limit=limits.COLUMNS)
-        raise invalid(message, "path")
-    leading = [rows[at][1][0] for at in used if at >= start][:20]
+        headings = [""] * max((reach(rows[at][1]) for at in used if at >= start), default=1)
+    check_width(len(headings))
     return Layout(
         names=unique_names(headings),
-        unnamed=frozenset(at for at, heading in enumerate(headings) if not heading and given != 0),
-        header_row=0 if given == 0 else rows[first][0],
+        unnamed=frozenset(at for at, heading in enumerate(headings) if named and not heading),
+        header_row=rows[first][0] if named else 0,
         start=start,
         titles=[rows[at] for at in used if at < first],
-        starts_with_values=2 * sum(map(is_value, leading)) > len(leading),
+        labels=[rows[at] for at in used if below <= at < start],
+        leading=[rows[at] for at in used if at >= start][:_LEADING_ROWS],
         footer_rows=settings.get("footer_rows"),
+        headless=headless,
     )
+
+
+def check_width(columns: int) -> None:
+    if columns > limits.COLUMNS:
+        raise invalid(_("A table can have at most %(limit)s columns.", limit=limits.COLUMNS), "path")
+
+
+def _given_start(rows: Sequence[Row], below: int, number: int) -> int:
+    if below and number <= rows[below - 1][0]:
+        raise invalid(
+            _("The data must start below the header, which ends in row %(number)s.", number=rows[below - 1][0]),
+            "first_row",
+        )
+    return next((at for at, row in enumerate(rows) if row[0] >= number), len(rows))
+
+
+def _is_data(cells: Cells, below: list[Cells]) -> bool:
+    """Whether the row is like those below it. Years, counted-up numbers and dates over amounts can be headings."""
+
+    def shapes(column: Iterable[str]) -> set[str]:
+        return {
+            re.sub(r"\d+", "0", cell.strip().lstrip("-")) if is_value(cell) else "" for cell in column if cell.strip()
+        }
+
+    values = {at: cell.strip() for at, cell in enumerate(cells) if is_value(cell)}
+    if not (values and below):
+        return False
+    for at, cell in enumerate(cells):
+        own, others = shapes([cell]), shapes(each[at] for each in below if at < len(each))
+        if own and others and not own <= others and (at in values or "" not in others):
+            return False
+    whole = [int(value) for value in values.values() if value.isdecimal() and len(value) < 10]
+    if len(whole) < len(values):
+        return True
+    counted = len(whole) > 1 and whole == list(range(whole[0], whole[0] + len(whole)))
+    return 0 in values and not counted and not all(1900 <= each <= 2100 for each in whole)
 
 
 def _headings(rows: list[Cells]) -> list[str]:

@@ -54,14 +54,25 @@ class Spelling:
     weak: str = ""  # matching text that is no proof of this spelling, since another reading is as likely
     mark: str = ""  # a decimal's
 
+    @property
+    def shape(self) -> str:
+        """The pattern, with any number of decimal places."""
+        return self.pattern.replace(_PLACES, "+")
+
     def fits(self, text: str) -> bool:
-        return _compiled(self.pattern.replace(_PLACES, "+")).fullmatch(text) is not None
+        return _compiled(self.shape).fullmatch(text) is not None
+
+    def without_value(self, texts: list[str]) -> list[str]:
+        """Of texts that fit, those that stand for nothing, such as 31 February."""
+        value = self.convert("v", Type(self.kind))
+        query = f"(SELECT list(v) FROM unnest([{literals(texts)}]) AS t(v) WHERE {value} IS NULL)"
+        return sorted(duck.evaluate(query) or [])
 
     def proves(self, text: str) -> bool:
         return self.fits(text) and not (self.weak and _compiled(self.weak).fullmatch(text))
 
     def places(self, text: str) -> int:
-        return min(len(text.partition(self.mark)[2]), LARGEST_SCALE) if self.mark else 0
+        return min(sum(map(str.isdecimal, text.partition(self.mark)[2])), LARGEST_SCALE) if self.mark else 0
 
     def read(self, text: str, type: Type, *, spare_zeros: bool = False) -> str:
         """SQL for the value, or for null if the text is not exactly one. `text` should be an id."""
@@ -111,7 +122,7 @@ def number(kind: str, format: str = "1234.56", *, asked: bool = False, comma_lan
 
     if kind == "integer":
         pattern = f"0|{sign}(?:{whole})" + rf"(?:{point}0+)?" * asked
-        return Spelling(kind, format, pattern, convert, "|".join(weak) if between else "")
+        return Spelling(kind, format, pattern, convert, "|".join(weak) if between or asked else "")
     if kind == "decimal":
         pattern = rf"{sign}(?:(?:0|{whole})(?:{point}\d{_PLACES})?|{point}\d{_PLACES})"
         return Spelling(kind, format, pattern, convert, "|".join([*weak, "-0"]), mark)

@@ -3,6 +3,7 @@
 import codecs
 import gzip
 import io
+import itertools
 import re
 import zlib
 from collections.abc import Iterator
@@ -23,10 +24,16 @@ ENCODING = schema.field(
     examples=["utf-8", "windows-1252", "utf-16", "iso-8859-15", "windows-1250", "windows-1251", "shift_jis", "gb18030"],
 )
 _CHUNK = 1 << 20
-_EVIDENCE = 200_000
-_UNUSUAL = re.compile(rb"[\x00\x1b\x80-\xff]")
-# A few accented letters fit many code pages equally well. Then the most widespread one is the best bet.
-_HEAD_START = {"cp1252": 0.07}
+_EVIDENCE = 20_000
+# What only the bytes as they are can show: a byte-order mark, the zeros of UTF-16 or binary data, or ISO-2022.
+_UNLIKE_ASCII = re.compile(rb"(?s)^(?:\xff\xfe|\xfe\xff|.{0,200}\x00.{0,50}\x00)|\x1b\$[@B]")
+_SEPARATORS = re.compile(rb'[\x00-\x1f,;"]')
+_USUAL = [
+    *("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "mac-roman", "cp850", "iso8859-2", "koi8-r"),
+    *(f"cp{number}" for number in (874, *range(1250, 1258))),
+    *("cp932", "euc_jp", "iso2022_jp_2", "gb18030", "big5", "cp949"),
+]
+_HEAD_START = 0.04
 
 
 def is_packed(path: Path) -> bool:
@@ -72,22 +79,34 @@ def codec(name: str) -> str:
         raise invalid(_("“%(name)s” is not a known encoding.", name=name), "encoding") from None
 
 
-def detect_encoding(path: Path, *, search: bool = True) -> str:
-    """Judged where the file first leaves ASCII. Without `search`, only its start is looked at."""
-    import chardet
+def may_be_utf8(path: Path) -> bool:
+    """Whether it can be tried as it lies. Some other encodings are valid UTF-8 too, and would be misread."""
+    with open_bytes(path) as file:
+        return not is_packed(path) and not _UNLIKE_ASCII.search(file.read(_EVIDENCE))
 
+
+def detect_encoding(path: Path, *, megabytes: int | None = None) -> str:
+    """Judged by the first cells that are not ASCII, since the others would drown them out."""
     with open_bytes(path) as file:
         data = file.read(_EVIDENCE)
-        if search and not _UNUSUAL.search(data):
+        if not _UNLIKE_ASCII.search(data):
             chunks = iter(lambda: file.read(_CHUNK) + file.readline(_CHUNK), b"")
-            if (chunk := next((each for each in chunks if not each.isascii()), None)) is not None:
-                data = b"".join(line for line in chunk.splitlines(keepends=True) if not line.isascii())
-    era = chardet.EncodingEra.MODERN_WEB | chardet.EncodingEra.LEGACY_ISO | chardet.EncodingEra.LEGACY_MAC
-    found = chardet.detect_all(data, ignore_threshold=True, encoding_era=era, prefer_superset=True, compat_names=False)
-    best = max(found, key=lambda each: each["confidence"] + _HEAD_START.get(each["encoding"] or "", 0))["encoding"]
+            chunks = itertools.chain([data + next(chunks, b"")], itertools.islice(chunks, megabytes))
+            chunk = next((each for each in chunks if not each.isascii()), b"")
+            cells = [cell for cell in dict.fromkeys(_SEPARATORS.split(chunk)) if not cell.isascii()]
+            # UTF-8 with a stray byte must fail at that line, and not be garbled throughout as another encoding.
+            if 2 * sum("\ufffd" in cell.decode(errors="replace") for cell in cells) < len(cells) or not cells:
+                return "utf-8"
+            data = b" ".join([*cells, b""])
+    import chardet
+
+    found = chardet.detect_all(data, ignore_threshold=True, include_encodings=_USUAL, compat_names=False)
+    # A few accented letters fit many code pages equally well. The fewer, the better a bet is the most widespread one.
+    head_start = max(_HEAD_START, 1 / max(sum(byte > 127 for byte in data[:_EVIDENCE]), 1) ** 2)
+    best = max(found, key=lambda each: each["confidence"] + head_start * (each["encoding"] == "cp1252"))["encoding"]
     if best is None:
         raise invalid(_("This is not a text file. If it is a workbook or Parquet, choose that source type."), "path")
-    return "utf-8" if data.isascii() and not _UNUSUAL.search(data) else codec(best).removesuffix("-sig")
+    return codec(best).removesuffix("-sig")
 
 
 @contextmanager

@@ -98,6 +98,13 @@ class _Judged:
             return spelling.read(self.raw, self.guess.type, spare_zeros="scale" in (self.pin or {}))
         return "CAST(NULL AS VARCHAR)" if self.guess.type.blank else self.raw
 
+    @property
+    def weight(self) -> str:
+        """SQL that ranks surprises. The well-spelled one with the most places settles a decimal's scale in one pass."""
+        places = f"length(regexp_extract({self.raw}, '[-.,/](\\d+)\\D*$', 1))"
+        spelling = self.guess.spelling
+        return f"{places} + CASE WHEN {matches(self.raw, spelling.shape)} THEN 1000 ELSE 0 END" if spelling else places
+
     def surprise(self, value: str) -> str | None:
         """SQL that is true for a value which could change the judgement."""
         if self.guess.spelling or self.guess.type.blank:
@@ -110,7 +117,7 @@ class _Judged:
 
 def typed(context: Context, table: TextTable, settings: Settings) -> Rows:
     nulls = [text.strip(" ") for text in settings.get("nulls", [])]
-    columns = _sampled(table, _pins(table.names, settings), nulls)
+    columns = _sampled(table, pins_of(table.names, settings), nulls)
     comma_land = _in_comma_land(columns, table.semicolons)
     relation = table.relation
     if nulls:
@@ -151,7 +158,8 @@ def _guarded(column: _Judged, sure: bool) -> str:
     return f"CASE WHEN {surprise} THEN {alarm} ELSE {column.raw} END" if surprise and not sure else column.raw
 
 
-def _pins(names: list[str], settings: Settings) -> dict[str, Settings]:
+def pins_of(names: list[str], settings: Settings) -> dict[str, Settings]:
+    """Each pin in its long form, by the column's name in small letters."""
     known = {name.casefold() for name in names}
     pins: Settings = settings.get("columns", {})
     if missing := [name for name in pins if name.casefold() not in known]:
@@ -208,11 +216,9 @@ def _spread(context: Context, column: _Judged, relation: str) -> dict[str, None]
 def _learn(context: Context, columns: list[_Judged], relation: str, comma_land: bool) -> list[_Judged]:
     """One pass over all rows for surprises. Returns the columns whose judgement they changed."""
     found = ", ".join(f"CASE WHEN {each.surprise(each.value)} THEN {each.raw} END AS {each.raw}" for each in columns)
-    # Those with the most places at the end settle a decimal's scale in one pass.
-    places = "length(regexp_extract({0}, '[-.,/](\\d+) *$', 1))"
     lists = ", ".join(
-        f"coalesce(max_by({raw}, {places.format(raw)}, {_FOUND_PER_PASS}) || min({raw}, {_FOUND_PER_PASS}), [])"
-        for raw in (each.raw for each in columns)
+        f"coalesce(max_by({each.raw}, {each.weight}, {_FOUND_PER_PASS}) || min({each.raw}, {_FOUND_PER_PASS}), [])"
+        for each in columns
     )
     surprises = context.database.execute(f"SELECT {lists} FROM (SELECT {found} FROM ({relation}))").fetchall()[0]
     changed = []
@@ -221,7 +227,11 @@ def _learn(context: Context, columns: list[_Judged], relation: str, comma_land: 
             continue
         before, known = column.guess, len(column.values)
         column.values.update(dict.fromkeys(sorted(value.strip(" ") for value in values)))
-        column.judge(comma_land)
+        try:
+            column.judge(comma_land)
+        except Invalid:
+            column.values.update(_spread(context, column, relation))
+            column.judge(comma_land)
         if column.guess == before and before.spelling and not column.pin:
             # They have the right shape and yet no value: 31 February, or more digits than the type holds.
             column.ruled_out.append(before.spelling)

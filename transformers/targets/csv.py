@@ -18,7 +18,10 @@ from ..writing.writer import FileWriter, copy_statement, named
 _PLAIN = {"delimiter": ",", "decimal_mark": ".", "encoding": "utf-8", "line_end": "\n"}
 _EXCEL = _PLAIN | {"encoding": "utf-8-sig", "line_end": "\r\n"}
 _PRESETS = {"plain": _PLAIN, "excel": _EXCEL, "excel_semicolon": _EXCEL | {"delimiter": ";", "decimal_mark": ","}}
-_FORMULA_START = r"^[\s\x00]*[-=+@＝＋－＠]|^[\t\r]"
+# Each pattern has two groups, and an apostrophe between them keeps the text from being a formula.
+_FORMULA_START = "^()([\\s\\x00\u00a0]*[-=+@＝＋－＠]|[\\t\\r])"
+# Excel splits cells at the separator of its own region, whichever the file has. Plain signs, as in 5,- stay.
+_FORMULA_AFTER = '({separator}"?)(=|[-+@][^,;]*[(|])'
 
 
 class CsvWriter(FileWriter):
@@ -26,19 +29,20 @@ class CsvWriter(FileWriter):
         super().__init__(context, _PRESETS[settings["preset"]] | settings, columns)
         self.encoding = text_files.codec(self.settings["encoding"])
         self.for_excel = settings["preset"] != "plain"
+        others = [each for each in ",;" if each != self.settings["delimiter"]]
+        self.formulas = [_FORMULA_START, *(_FORMULA_AFTER.format(separator=each) for each in others)] * self.for_excel
         if self.settings["delimiter"] in (self.settings["quote"], "\n", "\r", "\0"):
             raise invalid(_("The separator cannot be a quote or a line break."), "delimiter")
         if any(
-            mark in self.settings["null_text"] for mark in (self.settings["delimiter"], self.settings["quote"], "\n")
+            mark in self.settings["null_text"]
+            for mark in (self.settings["delimiter"], self.settings["quote"], "\n", "\r")
         ):
             raise invalid(_("The text for null cannot hold the separator, a quote or a line break."), "null_text")
 
     def copy(self, rows: str) -> str:
         settings, columns = self.settings, self.columns
-        if self.for_excel:
-            columns = [
-                replace(each, name="'" * bool(re.match(_FORMULA_START, each.name)) + each.name) for each in columns
-            ]
+        for pattern in self.formulas:
+            columns = [replace(each, name=re.sub(pattern, r"\1'\2", each.name)) for each in columns]
         quote = literal(settings["quote"])
         options = (
             f"FORMAT csv, HEADER {settings['header']}, DELIMITER {literal(settings['delimiter'])}, QUOTE {quote}, "
@@ -56,8 +60,8 @@ class CsvWriter(FileWriter):
             return f"replace({text}, '.', ',')"
         if self.for_excel and kind == "datetime":  # Excel takes the T for text
             return f"CAST({column.id} AS VARCHAR)"
-        if self.for_excel and kind in ("text", "json"):
-            return f"CASE WHEN regexp_matches({text}, {literal(_FORMULA_START)}) THEN '''' || {text} ELSE {text} END"
+        for pattern in self.formulas if kind in ("text", "json") else ():
+            text = rf"regexp_replace({text}, {literal(pattern)}, '\1''\2', 'g')"
         return text
 
     def finish(self, count: int) -> None:
