@@ -1,0 +1,176 @@
+"""JSON records as typed rows. A key gets the narrowest type that holds every one of its values exactly."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from enum import IntFlag, auto
+from pathlib import Path
+
+from .. import json_sql
+from ..context import Context
+from ..document import Settings
+from ..rows import Fault, Rows
+from ..sql import literal
+from ..types import BLANK, BOOLEAN, DIGITS, FLOAT, INTEGER, JSON, LARGEST_SCALE, TEXT, Column, Type, as_text, decimal
+from . import pinning, spellings
+from .by_name import Joined, join_by_name
+from .files import each_file, notes_by_file
+from .json_cells import FAULTS
+from .json_files import Records, Survey
+from .typed_text import pins_of
+
+
+class _Seen(IntFlag):
+    TEXT = auto()
+    BOOLEAN = auto()
+    NESTED = auto()
+    INTEGER = auto()
+    DECIMAL = auto()
+    EXPONENT = auto()
+
+
+_NUMBERS = _Seen.INTEGER | _Seen.DECIMAL | _Seen.EXPONENT
+_ONE_KIND = {0: BLANK, _Seen.TEXT: TEXT, _Seen.BOOLEAN: BOOLEAN, _Seen.INTEGER: INTEGER}
+
+
+@dataclass
+class _Key:
+    name: str
+    type: Type
+    seen: int
+    pin: Settings | None = None  # where the values must still be converted
+
+    def pin_to(self, pin: Settings) -> None:
+        if pin["type"] == "json":
+            self.type = JSON
+        elif not pinning.is_met(pin, self.type):
+            mixed = self.seen & _Seen.TEXT and self.seen & (_Seen.DECIMAL | _Seen.EXPONENT)
+            self.pin = pinning.for_numbers(pin) if mixed else pin
+            if self.type == FLOAT or (self.type.kind == "decimal" and not Type(pin["type"]).is_number):
+                self.type = JSON  # which keeps each number's own spelling
+
+    def output(self, id: str) -> str:
+        if self.pin is None:
+            return id
+        if self.type != JSON:
+            text = as_text(id, self.type)
+            return pinning.number_text(text, self.pin) if self.type.kind == "decimal" else text
+        is_number = f"regexp_matches({id}, '^[-0-9]')"
+        return f"CASE WHEN {is_number} THEN {pinning.number_text(id, self.pin)} ELSE {json_sql.scalar_text(id)} END"
+
+
+def read_files(context: Context, settings: Settings, records: Callable[[Path], Records]) -> Rows:
+    surveys: dict[Path, Survey] = {}
+    paths = context.find(settings)
+
+    def each(work: Callable[[Survey], bool]) -> list[bool]:
+        return each_file(context, settings, lambda path: work(surveys[path]))
+
+    each_file(context, settings, lambda path: surveys.setdefault(path, Survey(context, records(path))))
+    return _table(context, settings, [surveys[path] for path in paths], each)
+
+
+def read_records(context: Context, settings: Settings, records: Records) -> Rows:
+    survey = Survey(context, records)
+    return _table(context, settings, [survey], lambda work: [work(survey)])
+
+
+def _table(
+    context: Context,
+    settings: Settings,
+    surveys: Sequence[Survey],
+    each: Callable[[Callable[[Survey], bool]], list[bool]],
+) -> Rows:
+    def settle(survey: Survey) -> bool:
+        own = {position: keys[at].type for at, position in positions[survey].items()}
+        return survey.settle({key: own[position] for key, position in survey.cells.keys.items()})
+
+    # Without a single record no key can be missing, so the pins say what the columns are.
+    pinned = list(settings.get("columns", {}))
+    promised = [] if any(survey.cells.count for survey in surveys) else pinned
+    pins = pins_of(pinned, settings)
+    while True:
+        columns = join_by_name([*(list(survey.cells.keys) for survey in surveys), promised])
+        positions = dict(zip(surveys, columns.positions, strict=False))
+        keys = _judged(context, surveys, columns)
+        for key in keys:
+            if pin := pins.get(key.name.casefold()):
+                key.pin_to(pin)
+        if all(each(settle)):
+            break
+    pins_of(columns.names, settings)  # only now is a pinned column known to be missing
+
+    faulty = any(survey.cells.faulty for survey in surveys)
+    selects = [_typed(survey, positions[survey], keys, faulty, len(surveys) > 1) for survey in surveys]
+    items = [f"{key.output(f'k{at}')} AS k{at}" for at, key in enumerate(keys)] + ["x0", "x1", "x2"] * faulty
+    first = surveys[0].records
+    shown = (Column(first.unit, TEXT, "x1"), Column("text", TEXT, "x2"))
+    rows = Rows(
+        f"SELECT {', '.join(items) or '1 AS x0'} FROM ({' UNION ALL '.join(selects)})",
+        [Column(key.name, TEXT if key.pin else key.type, f"k{at}") for at, key in enumerate(keys)],
+        files=[str(survey.in_place.file) for survey in surveys if survey.in_place],
+        faults=[Fault(f"x0 = '{name}'", reason, shown) for name, reason in FAULTS.items() if faulty],
+        detected=first.detected,
+        options=first.options,
+        partial=any(survey.partial for survey in surveys),
+    )
+    rows.notes = notes_by_file([(each.records.origin, each.records.notes) for each in surveys]) + columns.notes
+    return pinning.with_pins(context, rows, {at: key.pin for at, key in enumerate(keys) if key.pin})
+
+
+def _judged(context: Context, surveys: Sequence[Survey], columns: Joined) -> list[_Key]:
+    if not columns.names:
+        return []
+    selects = []
+    for survey, own in zip(surveys, columns.positions, strict=False):
+        items = [f"{f'r{own[at]}' if at in own else 'NULL::VARCHAR'} AS k{at}" for at in range(len(columns.names))]
+        selects.append(f"SELECT {', '.join(items)} FROM {survey.cells.relation()}")
+
+    def over(positions: Sequence[int], aggregate: Callable[[str], str]) -> dict[int, int]:
+        items = ", ".join(f"coalesce({aggregate(f'k{at}')}, 0)" for at in positions)
+        query = f"SELECT {items} FROM ({' UNION ALL '.join(selects)})"
+        return dict(zip(positions, context.database.execute(query).fetchall()[0], strict=True)) if positions else {}
+
+    seen = over(range(len(columns.names)), _kinds)
+    types = {at: _ONE_KIND[kinds] for at, kinds in seen.items() if kinds in _ONE_KIND}
+    numbers = [at for at, kinds in seen.items() if at not in types and not kinds & ~_NUMBERS]
+    plain = [at for at in numbers if not seen[at] & _Seen.EXPONENT]
+    places = over(plain, lambda cell: f"max(strlen(split_part({cell}, '.', 2)))")
+    for at, whole in over(plain, lambda cell: f"max(strlen(ltrim(split_part({cell}, '.', 1), '-')))").items():
+        if places[at] <= min(LARGEST_SCALE, DIGITS - whole):
+            types[at] = decimal(places[at])
+    others, exactly = [at for at in numbers if at not in types], spellings.standard("float")
+    changed = over(others, lambda cell: f"count({cell}) - count({exactly.read(cell, FLOAT)})")
+    types |= {at: FLOAT for at, count in changed.items() if not count}
+    return [_Key(name, types.get(at, JSON), seen[at]) for at, name in enumerate(columns.names)]
+
+
+def _kinds(cell: str) -> str:
+    return (
+        f"""bit_or(CASE WHEN {cell} IS NULL THEN 0 WHEN starts_with({cell}, '"') THEN {_Seen.TEXT:d} """
+        f"WHEN {cell} IN ('true', 'false') THEN {_Seen.BOOLEAN:d} WHEN {cell} >= '[' THEN {_Seen.NESTED:d} "
+        f"WHEN contains({cell}, 'e') OR contains({cell}, 'E') THEN {_Seen.EXPONENT:d} "
+        f"WHEN contains({cell}, '.') OR TRY_CAST({cell} AS BIGINT) IS NULL THEN {_Seen.DECIMAL:d} "
+        f"ELSE {_Seen.INTEGER:d} END)"
+    )
+
+
+def _typed(survey: Survey, own: dict[int, int], keys: Sequence[_Key], faulty: bool, several: bool) -> str:
+    """One file's SELECT of `k0`, `k1`… and, if any file has a faulty record, of its fault, place and text."""
+    items = []
+    for at, key in enumerate(keys):
+        if at not in own:
+            value = f"CAST(NULL AS {key.type.sql})"
+        elif survey.in_place or key.type.kind == "json":
+            value = f"r{own[at]}"
+        else:
+            value = _unquoted(f"r{own[at]}") if key.type.kind == "text" else f"CAST(r{own[at]} AS {key.type.sql})"
+        items.append(f"{value} AS k{at}")
+    if faulty:
+        fault, place, text = (f"(x0 ->> {at})" if survey.cells.faulty else "NULL::VARCHAR" for at in range(3))
+        origin = f" || {literal(f' ({survey.records.origin})')}" * several
+        items += [f"{fault} AS x0", f"{place}{origin} AS x1", f"{text} AS x2"]
+    return f"SELECT {', '.join(items) or 1} FROM {(survey.in_place or survey.cells).relation()}"
+
+
+def _unquoted(cell: str) -> str:
+    return f"CASE WHEN contains({cell}, '\\') THEN json_extract_string({cell}, '$') ELSE {cell}[2:-2] END"
