@@ -68,7 +68,8 @@ class Preview:
         shown = query.last.columns[columns]
         cells = [f"left({as_text(column.id, column.type)}, {_LONGEST_CELL})" for column in shown]
         before = self.table.marks[max(mark - 1, 0)]
-        changes = [_changed(column, before, query.last) for column in shown]
+        traceable = all(stage.row_number for stage in query.stages[before.stage + 1 :])
+        changes = [_changed(column, before, traceable) for column in shown]
         ids = [column.id for column in shown] + changes
         rows = f"SELECT * FROM {query.passed_rows(ids)} LIMIT {limit} OFFSET {offset}"
         varying = list(dict.fromkeys(each for each in changes if each not in ("true", "false")))
@@ -100,11 +101,11 @@ def _with_those_read(table: TablePlan) -> Iterator[TablePlan]:
         yield from _with_those_read(other)
 
 
-def _changed(column: Column, before: Mark, after: Mark) -> str:
+def _changed(column: Column, before: Mark, traceable: bool) -> str:
     if any(old.id == column.id for old in before.columns if old.name == column.name):
         return "false"
     old = types.lookup(before.columns, column.name)
-    if old is None or before.stage != after.stage:
+    if old is None or not traceable:
         return "true" if old is None else "false"
     return f"({as_text(old.id, old.type)} IS DISTINCT FROM {as_text(column.id, column.type)})"
 

@@ -8,6 +8,7 @@ Keywords of our own, which the editor's forms and the planner read:
 - `x-parameters`: `{{name}}` in the string is replaced by a parameter
 - `x-key-title`: the heading over the keys of a mapping
 - `x-condition`: on a formula, that it must be true or false
+- `x-aggregates`: on a formula, that it is computed for each group of rows
 - `x-assigns`: on a formula, the setting that takes the name when `name = formula` is typed
 """
 
