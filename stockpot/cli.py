@@ -2,7 +2,7 @@
 
 import argparse
 import json
-import signal
+import os
 import sys
 from pathlib import Path
 from typing import Any
@@ -12,8 +12,19 @@ SUCCEEDED, FAILED, INVALID = 0, 1, 2
 
 def main(arguments: list[str] | None = None) -> int:
     options = _parser().parse_args(arguments)
-    status: int = options.command(options)
-    return status
+    try:
+        status: int = options.command(options)
+    except KeyboardInterrupt:
+        _say("Cancelled.")
+    except BrokenPipeError:  # whoever read the output has seen enough
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    except Exception as error:
+        if sys.flags.dev_mode:
+            raise
+        _say(f"Stockpot itself failed: {error!r}. Run it with PYTHONDEVMODE=1 to see where.")
+    else:
+        return status
+    return FAILED
 
 
 def _parser() -> argparse.ArgumentParser:
@@ -74,35 +85,42 @@ def _validate(options: argparse.Namespace) -> int:
     from transformers import document
     from transformers.environment import Folder
     from transformers.plan import validate
-    from transformers.problems import Invalid
+    from transformers.problems import Cancelled, Invalid
+
+    from .terminal import Terminal
 
     try:
-        problems = validate(document.load(options.file), Folder(options.file.parent), dict(options.parameter))
+        with Terminal():
+            problems = validate(document.load(options.file), Folder(options.file.parent), dict(options.parameter))
+    except Cancelled:
+        raise KeyboardInterrupt from None
     except Invalid as error:
         problems = error.problems
     _say(Invalid(*problems) if problems else "The pipeline is valid.")
     return INVALID if problems else SUCCEEDED
 
 
+def _can_hold_report(path: Path, pipeline: Path) -> bool:
+    return path.parent.is_dir() and not path.is_dir() and path.resolve() != pipeline.resolve()
+
+
 def _run(options: argparse.Namespace) -> int:
     from transformers import document
     from transformers.environment import Folder
-    from transformers.problems import Cancelled, Invalid, RunFailed
+    from transformers.problems import Invalid, RunFailed
     from transformers.run import run
 
     from .terminal import Terminal
 
-    if options.report and (options.report.is_dir() or not options.report.parent.is_dir()):
+    if options.report and not _can_hold_report(options.report, options.file):
         _say(f"The report cannot be written to {options.report}.")
         return INVALID
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
     report: dict[str, Any]
     try:
         with Terminal() as terminal:
             tables = run(document.load(options.file), Folder(options.file.parent), dict(options.parameter), terminal)
         status, report = SUCCEEDED, {"status": "succeeded", "tables": [table.as_json() for table in tables]}
-    except (Invalid, RunFailed, KeyboardInterrupt) as caught:
-        error = Cancelled() if isinstance(caught, KeyboardInterrupt) else caught
+    except (Invalid, RunFailed) as error:
         _say(error)
         status, word = (INVALID, "invalid") if isinstance(error, Invalid) else (FAILED, "failed")
         report = {"status": word, "error": str(error), "tables": []}

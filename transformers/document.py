@@ -29,7 +29,7 @@ def parse(data: bytes) -> Any:
     try:
         try:
             value = json.loads(data, parse_float=Decimal, parse_constant=str, object_pairs_hook=without_repeats)
-        except ValueError:
+        except (ValueError, ArithmeticError):
             from .yaml_format import parse_yaml  # imported late, as it slows every start
 
             value = parse_yaml(data)

@@ -53,7 +53,7 @@ class Folder(Environment):
 
     def place(self, path: str) -> Path:
         file = self._resolve(path)
-        if file.exists() and not file.is_file():
+        if path.endswith("/") or (file.exists() and not file.is_file()):
             raise invalid(_("“%(path)s” is not an ordinary file, so it cannot be replaced.", path=path), "path")
         parent = next(folder for folder in file.parents if folder.exists())
         if not parent.is_dir() or not os.access(parent, os.W_OK):

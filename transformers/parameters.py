@@ -5,8 +5,8 @@ from collections.abc import Mapping
 from decimal import Decimal
 
 from .document import Settings
-from .messages import Message, _, with_suggestion
-from .problems import invalid
+from .messages import Message, _, shortened, with_suggestion
+from .problems import Invalid, invalid, within
 from .schema import Schema
 
 Value = str | int | Decimal | bool | None
@@ -15,22 +15,38 @@ _PLACEHOLDER = re.compile(r"\{\{\s*([^{}]*?)\s*\}\}")
 
 def resolve(defaults: Mapping[str, Value], overrides: Mapping[str, str]) -> dict[str, Value]:
     """The defaults with the overrides, each of which is read as the kind of value that its default is."""
-    values = dict(defaults)
+    values, problems = dict(defaults), []
     for name, text in overrides.items():
-        if name not in defaults:
-            raise invalid(no_such_parameter(name, defaults), "parameters")
-        default = defaults[name]
-        if isinstance(default, bool):
-            if text.lower() not in ("true", "false"):
-                raise invalid(_("“%(value)s” is neither true nor false.", value=text), "parameters", name)
-            values[name] = text.lower() == "true"
-        elif isinstance(default, int | float | Decimal):
-            if not re.fullmatch(r"[-+]?[0-9]{1,38}(\.[0-9]+)?", text.strip()):
-                raise invalid(_("“%(value)s” is not a number such as 1234.5.", value=text), "parameters", name)
-            values[name] = Decimal(text) if "." in text else int(text)
-        else:
-            values[name] = text
+        try:
+            if name not in defaults:
+                raise invalid(no_such_parameter(name, defaults), "parameters")
+            with within("parameters", name):
+                values[name] = _read(text, defaults[name])
+        except Invalid as error:
+            problems += error.problems
+    if problems:
+        raise Invalid(*problems)
     return values
+
+
+def _read(text: str, default: Value) -> Value:
+    if re.search("[\ud800-\udfff]", text):  # what Python makes of an argument's stray bytes
+        raise invalid(_("The value is not valid Unicode text."))
+    if isinstance(default, bool):
+        if text.lower() not in ("true", "false"):
+            raise invalid(_("“%(value)s” is neither true nor false.", value=shortened(text)))
+        return text.lower() == "true"
+    if not isinstance(default, int | float | Decimal):
+        return text
+    if not re.fullmatch(r"[-+]?[0-9]{1,38}(\.[0-9]+)?", text.strip()):
+        raise invalid(_("“%(value)s” is not a number such as 1234.5.", value=shortened(text)))
+    if re.match(r"[-+]?0[0-9]", text.strip()):
+        message = _(
+            "“%(value)s” would lose its leading zero as a number. For text, put the parameter's default in quotes.",
+            value=text,
+        )
+        raise invalid(message)
+    return Decimal(text) if "." in text else int(text)
 
 
 def no_such_parameter(name: str, known: Mapping[str, Value]) -> Message:

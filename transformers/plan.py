@@ -15,13 +15,14 @@ from .document import Document, Settings
 from .environment import Environment
 from .flow import Flow, Mark, OtherTable
 from .messages import _, with_suggestion
-from .problems import Invalid, Part, Place, Problem, invalid
+from .problems import Cancelled, Invalid, Part, Place, Problem, invalid
 from .rejects import REJECT_COLUMNS
 from .rows import Rows
 from .stage import SOURCE
 from .types import Column
 from .writing.writer import Writer
 
+_MOST_TABLES_WAITING = 50  # each takes room on Python's stack
 _ONE_EMPTY_ROW = "SELECT 1"
 
 
@@ -81,6 +82,7 @@ class Plan:
         context.parameters = parameters.resolve(document.get("parameters", {}), overrides or {})
         self._documents: list[Document] = document["tables"]
         self._planning: list[int] = []
+        self._files_read: set[str] = set()
         self.tables: dict[int, TablePlan] = {}  # each after the tables that it reads
 
     def whole(self) -> Plan:
@@ -94,6 +96,10 @@ class Plan:
                     message = _("Another target or rejects file of this pipeline is written to the same place.")
                     self.problems.append(Problem(message, place=place))
                 destinations.update([writer.destination] if writer else [])
+        for table in self.tables.values():
+            if table.rejects and table.rejects.destination in self._files_read:
+                message = _("The rejects would replace a file that this pipeline reads. Give them another path.")
+                self.problems.append(Problem(message, place=table.place("rejects")))
         self.problems.sort(key=lambda problem: -1 if problem.place.table is None else problem.place.table)
         return self
 
@@ -120,7 +126,9 @@ class Plan:
             yield
         except Invalid as error:
             self.problems += [replace(problem, place=place) for problem in error.problems]
-        except (duck.BadInput, duck.OutOfMemory, OSError) as error:
+        except duck.Interrupted:
+            raise Cancelled from None
+        except (duck.Error, OSError) as error:
             message = _("The data cannot be read: %(cause)s", cause=duck.first_line(error))
             self.problems.append(Problem(message, place=place))
 
@@ -137,6 +145,7 @@ class Plan:
             if "source" in table.document:
                 settings = self._checked(SOURCES, table.document["source"])
                 on_error = settings["on_error"]
+                self._files_read.update(map(str, self.context.find(settings) if "path" in settings else ()))
                 rows = copies.read(self.context, SOURCES[settings["type"]], settings)
                 table.source = _from_table(table.flow.table(rows.table, "table")) if rows.table else rows
             table.sound = 1
@@ -148,10 +157,7 @@ class Plan:
         flow.begin(number, "stop")
         with self._problems_at(table.place(number)):
             if given.get("enabled") is not False:
-                settings = self._checked(STEPS, given)
-                flow.begin(number, settings["on_error"])
-                STEPS[settings["type"]].build(flow, settings)
-                flow.check_width()
+                self._build(flow, number, given)
             built = True
         if not built:
             flow.columns = before
@@ -159,6 +165,21 @@ class Plan:
         elif table.sound == len(table.marks):
             table.sound += 1
         table.marks.append(flow.end())
+
+    def _build(self, flow: Flow, number: int, given: Settings) -> None:
+        """A setting that does not exist hides no problem of the others."""
+        known = STEPS.schema(given.get("type", ""))["properties"]
+        rules = {"properties": dict.fromkeys(known, True), "additionalProperties": False}
+        problems = schema_check.check(given, rules) if given.keys() - known else []
+        try:
+            settings = self._checked(STEPS, {name: value for name, value in given.items() if name in known})
+            flow.begin(number, settings["on_error"])
+            STEPS[settings["type"]].build(flow, settings)
+            flow.check_width()
+        except Invalid as error:
+            problems += error.problems
+        if problems:
+            raise Invalid(*problems)
 
     def _check_expectations(self, table: TablePlan) -> None:
         def users(name: str) -> list[str]:
@@ -179,7 +200,12 @@ class Plan:
         may_reject = any(each.action == "reject" for stage in table.flow.stages for each in stage.outcomes)
         if "rejects" in given or (may_reject and (table.target or "target" not in given)):
             with self._problems_at(table.place("rejects")):
-                table.rejects = self._writer(given.get("rejects") or _default_rejects(table), REJECT_COLUMNS)
+                table.rejects = self._writer(given.get("rejects") or self._default_rejects(table), REJECT_COLUMNS)
+
+    def _default_rejects(self, table: TablePlan) -> Settings:
+        own = _beside_target(table.document, "")
+        shared = sum(_beside_target(each, "") == own for each in self._documents) > 1  # as for out.csv and out.json
+        return _beside_target(table.document, f".{table.index + 1}") if shared else own
 
     def _writer(self, given: Settings, columns: list[Column]) -> Writer:
         settings = self._checked(TARGETS, given)
@@ -198,6 +224,10 @@ class Plan:
             circle = [*self._planning[self._planning.index(index) :], index]
             names = " → ".join(self._documents[each]["name"] for each in circle)
             raise invalid(_("These tables read each other in a circle: %(names)s.", names=names))
+        if index not in self.tables and len(self._planning) >= _MOST_TABLES_WAITING:
+            raise invalid(
+                _("Too many tables wait for later ones. Move “%(name)s” above those that read it.", name=name)
+            )
         other = self.table(index)
         if other.sound < len(other.marks):
             raise invalid(_("The table “%(name)s” has a problem of its own.", name=other.name))
@@ -233,10 +263,10 @@ def _salvage(flow: Flow, settings: Settings) -> None:
             flow.uncertain = was_uncertain
 
 
-def _default_rejects(table: TablePlan) -> Settings:
-    target = table.document.get("target", {})
-    if "path" not in target:
-        return {"type": "ndjson", "path": "".join(c if c.isalnum() else "_" for c in table.name) + ".rejects.ndjson"}
+def _beside_target(table: Document, mark: str) -> Settings:
+    target, ending = table.get("target", {}), f"{mark}.rejects.ndjson"
+    if not isinstance(path := target.get("path"), str):
+        return {"type": "ndjson", "path": "".join(c if c.isalnum() else "_" for c in table["name"][:50]) + ending}
     beside = {"connection": target["connection"]} if "connection" in target else {}
-    path = PurePosixPath(target["path"].removesuffix(".gz"))
-    return {"type": "ndjson", "path": str(path.with_name(f"{path.stem}.rejects.ndjson")), **beside}
+    path = path.removesuffix(".gz")
+    return {"type": "ndjson", "path": path.removesuffix(PurePosixPath(path).suffix) + ending, **beside}

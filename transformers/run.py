@@ -1,7 +1,7 @@
 """Running a pipeline: every table is staged, and then all targets are published, or none."""
 
 from collections.abc import Iterator, Mapping
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -35,7 +35,7 @@ def run(
             return _Run(Plan(context, document, overrides).whole(), observer).execute()
         except (Invalid, RunFailed) as error:
             # What went wrong may stem from judging a file by its first rows.
-            if not context.guessed or isinstance(error, Cancelled):
+            if not context.guessed or isinstance(error, Cancelled) or observer.cancelled():
                 raise
         context.careful, context.guessed = True, False
         return _Run(Plan(context, document, overrides).whole(), observer).execute()
@@ -64,14 +64,21 @@ class _Run:
             for writer, count, place in self.staged:
                 with self._failures_at(place):
                     writer.finish(count)
-            if self.observer.cancelled():
-                raise Cancelled
-            for writer, _count, place in sorted(self.staged, key=lambda each: each[0].rank):
-                with self._failures_at(place):
-                    writer.publish()
+            self._publish()
         for index in sorted(reports):
             self._log(reports[index], next(table for table in self.tables if table.index == index))
         return [reports[index] for index in sorted(reports)]
+
+    def _publish(self) -> None:
+        self.observer.publishing()
+        if self.observer.cancelled():
+            raise Cancelled
+        with ExitStack() as undo:
+            for writer, _count, place in sorted(self.staged, key=lambda each: each[0].rank):
+                with self._failures_at(place):
+                    writer.publish()
+                undo.callback(_withdraw, writer)
+            undo.pop_all()
 
     def _query(self, table: TablePlan, *, stopping: bool) -> Query:
         def result_of(other: TablePlan) -> str:
@@ -142,6 +149,11 @@ class _Run:
         )
         for message in (*report.notes, counts):
             self.observer.log(_("%(place)s: %(message)s", place=table.place().describe(), message=message))
+
+
+def _withdraw(writer: Writer) -> None:
+    with suppress(OSError):  # the failure that led here is the one to report
+        writer.withdraw()
 
 
 class _Placed(RunFailed):

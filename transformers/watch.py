@@ -22,6 +22,9 @@ class Observer:
     def cancelled(self) -> bool:
         return False
 
+    def publishing(self) -> None:
+        """From now on the run must not be interrupted."""
+
 
 class Interruptible(Protocol):
     def interrupt(self) -> object: ...
@@ -35,16 +38,21 @@ def watching(
     done = threading.Event()
 
     def watch() -> None:
+        furthest = 0.0
         while not done.wait(_INTERVAL_SECONDS):
             if cancelled():
                 connection.interrupt()
-            elif progress and isinstance(connection, duck.Connection) and (percent := connection.query_progress()) > 0:
-                progress(min(percent / 100, 1))
+            elif progress and isinstance(connection, duck.Connection):
+                furthest = max(furthest, connection.query_progress())
+                progress(min(furthest / 100, 1))
 
     thread = threading.Thread(target=watch, daemon=True)
     thread.start()
     try:
         yield
+    except (KeyboardInterrupt, RuntimeError):  # DuckDB's form of it, after which its other threads would go on
+        connection.interrupt()
+        raise
     finally:
         done.set()
         thread.join()

@@ -28,7 +28,12 @@ class _Loader(yaml.SafeLoader):
         if tag is None or tag.removeprefix(_TAG) in ("null", "bool", "int", "str", "seq", "map")
     }
 
-    def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Any, Any]:
+    def construct_mapping(self, node: yaml.Node, deep: bool = False) -> dict[Any, Any]:
+        if not isinstance(node, yaml.MappingNode):  # tagged by hand, as in !!map x
+            raise yaml.MarkedYAMLError(problem="expected a mapping", problem_mark=node.start_mark)
+        if unquoted := next((key for key, _value in node.value if isinstance(key, yaml.MappingNode)), None):
+            line = unquoted.start_mark.line + 1
+            raise invalid(_("Line %(line)s: put text that starts with {{ in quotes.", line=line))
         without_repeats([(str(key.value), None) for key, _value in node.value])
         self.flatten_mapping(node)
         return {self.construct_scalar(key): self.construct_object(value, deep) for key, value in node.value}
@@ -46,6 +51,12 @@ class _Dumper(yaml.SafeDumper):
         return True
 
 
+def _construct_decimal(loader: yaml.SafeLoader, node: yaml.ScalarNode) -> Decimal:
+    if not re.fullmatch(_SCALARS["float"], text := loader.construct_scalar(node)):  # tagged by hand, as in !!float nan
+        raise yaml.MarkedYAMLError(problem="expected a number such as 1.5", problem_mark=node.start_mark)
+    return Decimal(text)
+
+
 def _represent_text(dumper: yaml.SafeDumper, text: str) -> yaml.ScalarNode:
     # Outside double quotes, YAML reads the other line-break characters back as "\n".
     style = '"' if re.search("[\x85\u2028\u2029]", text) else "|" if "\n" in text else None
@@ -60,7 +71,7 @@ def _represent_decimal(dumper: yaml.SafeDumper, number: Decimal) -> yaml.ScalarN
 for _name, _pattern in _SCALARS.items():
     for _class in (_Loader, _Dumper):
         _class.add_implicit_resolver(_TAG + _name, re.compile(rf"(?:{_pattern})\Z"), None)
-_Loader.add_constructor(_TAG + "float", lambda loader, node: Decimal(node.value))
+_Loader.add_constructor(_TAG + "float", _construct_decimal)
 _Dumper.add_representer(str, _represent_text)
 _Dumper.add_representer(Decimal, _represent_decimal)
 
@@ -70,9 +81,13 @@ def parse_yaml(data: bytes) -> Any:
         return yaml.load(data, _Loader)
     except yaml.MarkedYAMLError as error:
         line = error.problem_mark.line + 1 if error.problem_mark else 1
-        raise invalid(
-            _("Line %(line)s is neither YAML nor JSON: %(cause)s.", line=line, cause=str(error.problem))
-        ) from None
+        cause = ", ".join(filter(None, [error.context, error.problem]))
+        raise invalid(_("Line %(line)s is neither YAML nor JSON: %(cause)s.", line=line, cause=cause)) from None
+    except yaml.reader.ReaderError as error:
+        message = _(
+            "The file is not UTF-8 text, or holds a control character, at position %(at)s.", at=error.position + 1
+        )
+        raise invalid(message) from None
     except (yaml.YAMLError, ValueError, ArithmeticError, LookupError, TypeError) as error:
         raise invalid(_("The file is neither YAML nor JSON: %(cause)s.", cause=str(error).partition("\n")[0])) from None
 

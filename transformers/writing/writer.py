@@ -33,6 +33,9 @@ class Writer(ABC):
     @abstractmethod
     def publish(self) -> None: ...
 
+    def withdraw(self) -> None:  # noqa: B027
+        """Undo `publish` if that is possible, because a later target failed."""
+
     @abstractmethod
     def discard(self) -> None:
         """Undo what was staged. It is called in any case, also after `publish` or before `copy`."""
@@ -58,12 +61,21 @@ class FileWriter(Writer):
         return [self.staged]
 
     def publish(self) -> None:
-        with suppress(FileNotFoundError):
+        self._is_new = not self.path.exists()
+        with suppress(OSError):  # there may be no such file, and not every file system has links
             shutil.copymode(self.path, self.staged)
+            self.staged.with_suffix(".old").hardlink_to(self.path)
         self.staged.replace(self.path)
+
+    def withdraw(self) -> None:
+        if self._is_new:
+            self.path.unlink()
+        else:
+            self.staged.with_suffix(".old").replace(self.path)
 
     def discard(self) -> None:
         self.staged.unlink(missing_ok=True)
+        self.staged.with_suffix(".old").unlink(missing_ok=True)
 
 
 def copy_statement(select: str, file: Path, options: str) -> str:
