@@ -4,7 +4,7 @@ BIN := .venv/bin
 .PHONY: install run test lint bench
 
 install: .venv/.installed
-	@$(BIN)/python -m compileall -q stockpot transformers $(wildcard pipelines editor)
+	@$(BIN)/python -m compileall -q stockpot transformers pipelines editor
 
 .venv/.installed: pyproject.toml constraints.txt
 	@$(PYTHON) -c 'import sys; sys.exit("Stockpot needs Python 3.11 or newer." if sys.version_info < (3, 11) else 0)'

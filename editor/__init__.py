@@ -1,0 +1,1 @@
+"""The pages: HTMX views, and the translator from JSON Schema to forms."""

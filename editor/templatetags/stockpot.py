@@ -1,0 +1,31 @@
+from django import template
+from django.templatetags.static import static
+from django.utils.html import format_html
+from django.utils.safestring import SafeString
+from django.utils.translation import gettext
+
+from transformers.catalogue import STEPS
+from transformers.document import to_json
+from transformers.messages import Message
+
+register = template.Library()
+
+
+@register.filter
+def say(message: Message | None) -> str:
+    """One of the engine's messages in the reader's language."""
+    return message.render(gettext) if message else ""
+
+
+register.filter("json", to_json)
+
+
+@register.simple_tag
+def icon(name: str) -> SafeString:
+    return format_html('<svg class="icon" aria-hidden="true"><use href="{}#{}"/></svg>', static("icons.svg"), name)
+
+
+@register.filter
+def step_title(name: str) -> str:
+    """A step without a name goes by its type, whose label reads better."""
+    return say(STEPS[name].label) if name in STEPS else name

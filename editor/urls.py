@@ -1,0 +1,51 @@
+from django.contrib.auth.views import LogoutView
+from django.urls import include, path, re_path
+
+from .views import account, columns, connections, parts, pipelines, preview, revisions, runs, steps, tables
+
+_part = [
+    path("", parts.part, name="part"),
+    path("preview/", preview.preview),
+    path("builder/", steps.condition_builder),
+    path("columns/<int:position>/", columns.menu),
+    path("columns/<int:position>/<slug:action>/", columns.act),
+    re_path(r"^(?P<action>move|toggle|duplicate|delete)/$", steps.act),
+]
+_table = [
+    path("add/", steps.add, name="add-step"),
+    path("keep-copy/", steps.keep_copy, name="keep-copy"),
+    path("upload/", tables.upload, name="replace-file"),
+    re_path(r"^(?P<action>rename|settle|accept|branch|delete)/$", tables.act, name="table-action"),
+    re_path(r"^(?P<part>source|target|[0-9]{1,4})/", include(_part)),
+]
+_pipeline = [
+    path("", pipelines.overview, name="pipeline"),
+    path("rename/", pipelines.rename, name="rename"),
+    path("parameters/", pipelines.set_parameters, name="parameters"),
+    path("undo/", pipelines.undo, {"redo": False}, name="undo"),
+    path("redo/", pipelines.undo, {"redo": True}, name="redo"),
+    path("delete/", pipelines.delete, name="delete"),
+    path("export/", pipelines.export, name="export"),
+    path("upload/", tables.upload, name="upload"),
+    path("from-database/", tables.from_database, name="from-database"),
+    path("apply/", revisions.apply, {"run": False}, name="apply"),
+    path("run/", revisions.apply, {"run": True}, name="start-run"),
+    path("revisions/<int:number>/", revisions.revision, name="revision"),
+    path("runs/<int:run_id>/", runs.run, name="run"),
+    path("runs/<int:run_id>/cancel/", runs.cancel, name="cancel"),
+    path("runs/<int:run_id>/files/<str:name>", runs.download, name="download"),
+    path("tables/<int:index>/", include(_table)),
+]
+urlpatterns = [
+    path("", pipelines.home, name="home"),
+    path("sign-in/", account.sign_in, name="sign-in"),
+    path("sign-out/", LogoutView.as_view(), name="sign-out"),
+    path("setup/<str:token>/", account.setup, name="setup"),
+    path("pipelines/new/", pipelines.create, name="create"),
+    path("pipelines/import/", pipelines.import_file, name="import"),
+    path("pipelines/<int:pipeline_id>/", include(_pipeline)),
+    path("examples/<slug:name>/", pipelines.open_example, name="example"),
+    path("connections/", connections.listing, name="connections"),
+    path("connections/<slug:name>/test/", connections.test, name="test-connection"),
+    path("connections/<slug:name>/delete/", connections.delete, name="delete-connection"),
+]

@@ -1,0 +1,53 @@
+from django.contrib import messages
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.utils.translation import gettext as _
+from django.views.decorators.http import require_POST
+from django_htmx.http import push_url, reswap, retarget
+
+from pipelines import changes, drafts, revisions, runs
+from pipelines.models import Pipeline
+from transformers.problems import Invalid, Place
+
+from ..workspace import part_url
+from .access import back, pipeline_view, version
+
+
+@require_POST
+@pipeline_view
+def apply(request: HttpRequest, pipeline: Pipeline, run: bool) -> HttpResponse:
+    try:
+        revision = revisions.apply(pipeline, version(request), request.user)
+    except Invalid as error:
+        problems = [(problem.describe(), _url(pipeline, problem.place)) for problem in error.problems]
+        banner = render(request, "editor/problems.html", {"problems": problems}, status=422)
+        return push_url(reswap(retarget(banner, "#alerts"), "innerHTML show:none"), False)
+    if run:
+        return redirect(runs.start(revision, request.user))
+    messages.success(request, _("Applied as revision %(number)s.") % {"number": revision.number})
+    return back(request, pipeline)
+
+
+def _url(pipeline: Pipeline, place: Place) -> str:
+    if place.table is None:
+        return pipeline.get_absolute_url()
+    end = "target" if place.part in ("target", "rejects") else "source"
+    return part_url(pipeline, place.table, end if place.step is None else place.step + 1)
+
+
+@pipeline_view
+def revision(request: HttpRequest, pipeline: Pipeline, number: int) -> HttpResponse:
+    shown = get_object_or_404(pipeline.revisions, number=number)
+    if request.method == "POST":
+        revisions.restore(shown, version(request))
+        messages.success(request, _("The draft is now as in revision %(number)s.") % {"number": number})
+        return redirect(pipeline)
+    previous = pipeline.revisions.filter(number__lt=number).first()
+    context = {
+        "pipeline": pipeline,
+        "revision": shown,
+        "revisions": pipeline.revisions.defer("document"),
+        "changes": changes.between(previous.document if previous else {"name": shown.document["name"]}, shown.document),
+        "since": changes.between(shown.document, drafts.document_of(pipeline)),
+    }
+    return render(request, "pipelines/revision.html", context)

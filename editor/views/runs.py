@@ -1,0 +1,43 @@
+from django.http import FileResponse, Http404, HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.views.decorators.http import require_POST
+
+from pipelines import runs
+from pipelines.models import Pipeline, Run
+
+from .access import pipeline_view
+
+
+def _run(pipeline: Pipeline, run_id: int) -> Run:
+    return get_object_or_404(Run.objects.select_related("revision__pipeline"), revision__pipeline=pipeline, pk=run_id)
+
+
+@pipeline_view
+def run(request: HttpRequest, pipeline: Pipeline, run_id: int) -> HttpResponse:
+    shown = _run(pipeline, run_id)
+    context = {
+        "pipeline": pipeline,
+        "run": shown,
+        "log": runs.log_of(shown),
+        "errors": runs.errors_of(shown),
+        "tables": runs.report_of(shown),
+        "files": [(file.name, file.stat().st_size) for file in runs.results_of(shown)],
+    }
+    polled = request.headers.get("HX-Target") == "run"
+    return render(request, "runs/state.html" if polled else "runs/run.html", context)
+
+
+@require_POST
+@pipeline_view
+def cancel(request: HttpRequest, pipeline: Pipeline, run_id: int) -> HttpResponse:
+    shown = _run(pipeline, run_id)
+    runs.cancel(shown)
+    return redirect(shown)
+
+
+@pipeline_view
+def download(request: HttpRequest, pipeline: Pipeline, run_id: int, name: str) -> FileResponse:
+    file = next((each for each in runs.results_of(_run(pipeline, run_id)) if each.name == name), None)
+    if file is None:
+        raise Http404
+    return FileResponse(file.open("rb"), as_attachment=True, content_type="application/octet-stream")

@@ -1,0 +1,55 @@
+"""What a pipeline can reach from the web: its own uploads, and the connections that its owner may use."""
+
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from cryptography.fernet import InvalidToken
+
+from transformers.context import Context, Purpose
+from transformers.document import Document
+from transformers.environment import Environment, Folder
+from transformers.messages import _, with_suggestion
+from transformers.plan import Plan
+from transformers.problems import invalid
+
+from .models import Connection, Pipeline
+
+_LONGEST_NAME_BYTES = 200
+
+
+def file_name(path: str) -> str:
+    """The last part of a path, made safe to store. The folders in a path mean nothing on the web."""
+    name = re.sub(r"[\x00-\x1f\x7f]", "", re.split(r"[/\\]", path)[-1]).strip().lstrip(".")
+    return name.encode(errors="ignore")[-_LONGEST_NAME_BYTES:].decode(errors="ignore") or "file"
+
+
+class WebEnvironment(Environment):
+    def __init__(self, pipeline: Pipeline, results: Path | None = None) -> None:
+        self.pipeline = pipeline
+        self.copies = pipeline.folder / "copies"
+        self._results = results or pipeline.folder / "runs" / "next"
+
+    def find(self, path: str) -> list[Path]:
+        return Folder(self.pipeline.folder / "uploads", confined=True).find(file_name(path))
+
+    def place(self, path: str) -> Path:
+        return self._results / file_name(path)
+
+    def connection(self, name: str) -> str:
+        usable = {each.name: each for each in Connection.objects.usable_by(self.pipeline.owner_id)}
+        if name not in usable:
+            unknown = _("There is no connection “%(name)s” that you may use.", name=name)
+            raise invalid(with_suggestion(unknown, name, usable), "connection")
+        try:
+            return usable[name].address
+        except InvalidToken:
+            message = _("The connection “%(name)s” was stored with another key. Enter it again.", name=name)
+            raise invalid(message, "connection") from None
+
+
+@contextmanager
+def planning(pipeline: Pipeline, document: Document, purpose: Purpose = "glimpse") -> Iterator[Plan]:
+    with Context(WebEnvironment(pipeline), purpose) as context:
+        yield Plan(context, document)

@@ -1,0 +1,54 @@
+"""Files from the browser."""
+
+import itertools
+import os
+import shutil
+import tempfile
+from pathlib import Path
+from typing import Any
+
+from django.conf import settings
+from django.template.defaultfilters import filesizeformat
+from django.utils.translation import gettext as _
+
+from .environment import file_name
+from .models import Pipeline, Upload
+from .refusals import Refused
+
+
+def receive(pipeline: Pipeline, name: str, stream: Any, size: int) -> Upload:
+    """Store `size` bytes under the name or, if that is taken, under a numbered one."""
+    if size > settings.UPLOAD_BYTES:
+        raise Refused(_("A file can have at most %(limit)s.") % {"limit": filesizeformat(settings.UPLOAD_BYTES)})
+    pipeline.folder.mkdir(parents=True, exist_ok=True)
+    if size > shutil.disk_usage(pipeline.folder).free:
+        raise Refused(_("The server's disk has no room for this file."))
+    with tempfile.NamedTemporaryFile(dir=pipeline.folder) as file:
+        shutil.copyfileobj(stream, file, 1 << 20)
+        file.flush()
+        if file.tell() != size:
+            raise Refused(_("The upload was interrupted. Nothing was stored."))
+        return _adopt(pipeline, name, Path(file.name))
+
+
+def reuse(pipeline: Pipeline, name: str) -> None:
+    """Give the pipeline its owner's latest upload of that name, if there is one."""
+    theirs = Upload.objects.filter(pipeline__in=Pipeline.objects.visible_to(pipeline.owner), name=file_name(name))
+    if (upload := theirs.first()) and upload.pipeline != pipeline and upload.path.exists():
+        _adopt(pipeline, name, upload.path)
+
+
+def _adopt(pipeline: Pipeline, name: str, file: Path) -> Upload:
+    stem, dot, suffixes = file_name(name).partition(".")
+    upload = Upload(pipeline=pipeline, size=file.stat().st_size)
+    for number in itertools.count(1):
+        upload.name = stem + f" ({number})" * (number > 1) + dot + suffixes
+        upload.path.parent.mkdir(parents=True, exist_ok=True)
+        if not pipeline.uploads.filter(name=upload.name).exists():
+            try:
+                os.link(file, upload.path)
+            except FileExistsError:
+                continue
+            break
+    upload.save()
+    return upload

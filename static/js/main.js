@@ -1,0 +1,9 @@
+import "./requests.js";
+import "./dialogs.js";
+import "./keys.js";
+import "./uploads.js";
+import "./preview.js";
+import "./saving.js";
+import "./cards.js";
+import "./fields.js";
+import "./completion.js";

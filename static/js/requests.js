@@ -1,0 +1,21 @@
+// What every request carries, and what happens when one fails.
+import { find, on, onPage, showError } from "./dom.js";
+
+const SUCCESS_SHOWN_MS = 5000;
+
+document.addEventListener("htmx:configRequest", ({ detail }) => {
+  const page = find("#page").dataset;
+  Object.assign(detail.headers, { "X-CSRFToken": page.csrf, "X-Version": page.version });
+});
+
+for (const type of ["htmx:responseError", "htmx:sendError"]) {
+  document.addEventListener(type, () => showError(find("#page").dataset.failed));
+}
+
+onPage(() => {
+  const done = find("#alerts .success");
+  if (done) setTimeout(() => done.remove(), SUCCESS_SHOWN_MS);
+});
+
+on("change", "[data-submits-on-change]", (form) => form.requestSubmit());
+on("click", "[data-reload]", () => location.reload());

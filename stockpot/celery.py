@@ -1,0 +1,13 @@
+import os
+from pathlib import Path
+
+from celery import Celery
+from django.conf import settings
+
+os.environ.setdefault("DJANGO_SETTINGS_MODULE", "stockpot.settings")
+Path(settings.CELERY_BROKER_TRANSPORT_OPTIONS["control_folder"]).mkdir(parents=True, exist_ok=True)
+
+app = Celery("stockpot")
+app.config_from_object("django.conf:settings", namespace="CELERY")
+app.set_default()  # for every thread of the web server
+app.autodiscover_tasks(["pipelines"])

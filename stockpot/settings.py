@@ -1,0 +1,115 @@
+from pathlib import Path
+
+from .data_folder import data_folder, secret
+
+_PACKAGE = Path(__file__).resolve().parent
+# A wheel holds templates, static files and examples inside the package; a checkout has them beside it.
+RESOURCES = _PACKAGE if (_PACKAGE / "templates").is_dir() else _PACKAGE.parent
+DATA = data_folder()
+
+SECRET_KEY = secret(DATA / "secret.key")
+CONNECTIONS_KEY = secret(DATA / "connections.key")
+SETUP_TOKEN_FILE = DATA / "setup.token"
+UPLOAD_BYTES = 5 * 1024**3
+DATA_UPLOAD_MAX_NUMBER_FIELDS = 20_000  # a source's form has two for each column
+
+DEBUG = False
+ALLOWED_HOSTS = ["127.0.0.1", "localhost"]
+ROOT_URLCONF = "stockpot.urls"
+
+INSTALLED_APPS = [
+    "pipelines",
+    "editor",
+    "django.contrib.admin",
+    "django.contrib.auth",
+    "django.contrib.contenttypes",
+    "django.contrib.humanize",
+    "django.contrib.sessions",
+    "django.contrib.messages",
+    "django.contrib.staticfiles",
+    "django_htmx",
+]
+MIDDLEWARE = [
+    "django.middleware.security.SecurityMiddleware",
+    "editor.middleware.content_security_policy",
+    "whitenoise.middleware.WhiteNoiseMiddleware",
+    "django.contrib.sessions.middleware.SessionMiddleware",
+    "django.middleware.locale.LocaleMiddleware",
+    "django.middleware.common.CommonMiddleware",
+    "django.middleware.csrf.CsrfViewMiddleware",
+    "django.contrib.auth.middleware.AuthenticationMiddleware",
+    "django_htmx.middleware.HtmxMiddleware",
+    "editor.middleware.sign_in_on_whole_page",
+    "django.contrib.auth.middleware.LoginRequiredMiddleware",
+    "django.contrib.messages.middleware.MessageMiddleware",
+    "django.middleware.clickjacking.XFrameOptionsMiddleware",
+]
+TEMPLATES = [
+    {
+        "BACKEND": "django.template.backends.django.DjangoTemplates",
+        "DIRS": [RESOURCES / "templates"],
+        "APP_DIRS": True,
+        "OPTIONS": {
+            "context_processors": [
+                "django.template.context_processors.request",
+                "django.contrib.auth.context_processors.auth",
+                "django.contrib.messages.context_processors.messages",
+            ],
+            "builtins": ["django.templatetags.i18n", "django.templatetags.static", "editor.templatetags.stockpot"],
+        },
+    }
+]
+
+DATABASES = {
+    "default": {
+        "ENGINE": "django.db.backends.sqlite3",
+        "NAME": DATA / "stockpot.sqlite3",
+        "CONN_MAX_AGE": None,
+        # The web server and the worker write at once. Taking the lock at the start makes them wait, not fail.
+        "OPTIONS": {
+            "transaction_mode": "IMMEDIATE",
+            "timeout": 30,
+            "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=NORMAL",
+        },
+    }
+}
+DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
+
+LOGIN_URL = "sign-in"
+LOGIN_REDIRECT_URL = "home"
+LOGOUT_REDIRECT_URL = "sign-in"
+AUTH_PASSWORD_VALIDATORS = [
+    {"NAME": f"django.contrib.auth.password_validation.{name}Validator"}
+    for name in ("UserAttributeSimilarity", "MinimumLength", "CommonPassword", "NumericPassword")
+]
+# Cookies ignore the port, so Django's usual names would clash with other sites on localhost.
+SESSION_COOKIE_NAME = "stockpot_session"
+CSRF_COOKIE_NAME = "stockpot_csrf"
+MESSAGE_STORAGE = "django.contrib.messages.storage.session.SessionStorage"
+
+LANGUAGE_CODE = "en"
+LANGUAGES = [("en", "English")]
+LOCALE_PATHS = [RESOURCES / "locale"]
+TIME_ZONE = "UTC"
+
+STATIC_URL = "static/"
+STATICFILES_DIRS = [RESOURCES / "static"]
+WHITENOISE_USE_FINDERS = True
+
+CELERY_BROKER_TRANSPORT = "stockpot.broker:Transport"
+CELERY_BROKER_URL = "filesystem://localhost//"
+CELERY_BROKER_TRANSPORT_OPTIONS = {
+    "data_folder_in": str(DATA / "queue"),
+    "data_folder_out": str(DATA / "queue"),
+    "control_folder": str(DATA / "queue" / "control"),
+    "polling_interval": 0.05,
+}
+CELERY_TASK_IGNORE_RESULT = True
+CELERY_WORKER_ENABLE_REMOTE_CONTROL = False
+
+LOGGING = {
+    "version": 1,
+    "disable_existing_loggers": False,
+    "handlers": {"console": {"class": "logging.StreamHandler", "level": "ERROR"}},
+    "root": {"handlers": ["console"]},
+}

@@ -1,0 +1,7 @@
+from django.core.wsgi import get_wsgi_application
+from django.urls import reverse
+
+from . import celery  # noqa: F401 (tasks are sent through this app)
+
+application = get_wsgi_application()
+reverse("home")  # imports every view now, so that the first visitor does not wait for it
