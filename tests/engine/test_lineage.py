@@ -29,3 +29,24 @@ def test_a_table_read_as_the_source_is_followed(kitchen):
     first = kitchen.table("first", "x,y\n1,2\n") | {"steps": [calc("x", "y * 2")]}
     found = lineage(kitchen, None, calc("z", "x"), others=[first], source={"type": "table", "table": "first"})
     assert found == {"x": "first.y", "y": "first.y", "z": "first.y"}
+
+
+def test_joins_and_unions_are_followed_into_each_table(kitchen):
+    others = [kitchen.table("towns", "id,town\n1,Ulm\n"), kitchen.table("more", "town,a\nKiel,0.5\n")]
+    steps = [{"type": "join", "table": "towns", "keys": {"key": "id"}}, {"type": "union", "table": "more"}]
+    assert lineage(kitchen, "key,a\n1,2\n", *steps, others=others) == {
+        "key": "result.key",
+        "a": "result.a more.a",
+        "town": "towns.town more.town",
+    }
+
+
+def test_reshapes_are_followed(kitchen):
+    steps = [
+        {"type": "sort", "by": [{"column": "c"}]},
+        {"type": "fill_down", "columns": ["key"]},
+        {"type": "unpivot", "columns": ["a", "b"]},
+        {"type": "aggregate", "group_by": ["key"], "columns": {"mean": "round(avg(value), 1)", "rows": "count(*)"}},
+    ]
+    found = lineage(kitchen, "key,a,b,c\n1,2,3,4\n", *steps)
+    assert found == {"key": "result.key", "mean": "result.a result.b", "rows": ""}

@@ -1,7 +1,7 @@
 import pytest
 
 from tests.kitchen import calc, keep, select
-from transformers.renaming import rename_in_formula, rename_in_steps, rename_table
+from transformers.renaming import rename_in_formula, rename_in_reader, rename_in_steps, rename_table
 
 
 @pytest.mark.parametrize(
@@ -42,3 +42,34 @@ def test_drafts_stay_and_disabled_steps_hide_nothing():
 def test_a_table_is_renamed_in_a_source():
     table = {"name": "b", "source": {"type": "table", "table": "A"}, "steps": [keep("a")]}
     assert rename_table(table, "a", "x") == table | {"source": {"type": "table", "table": "x"}}
+
+
+def join(table, keys, **more):
+    return {"type": "join", "table": table, "keys": keys, **more}
+
+
+def test_mappings_and_records_are_rewritten_in_their_order():
+    steps = [join("t", {"a": "a", "b": "b"}), {"type": "sort", "by": [{"column": "a", "descending": True}]}]
+    joined, ordered = rename_in_steps(steps, "a", "x")
+    assert list(joined["keys"].items()) == [("x", "a"), ("b", "b")]
+    assert ordered["by"] == [{"column": "x", "descending": True}]
+
+
+def test_an_aggregate_passes_on_only_its_keys():
+    total = {"type": "aggregate", "group_by": ["b"], "columns": {"a": "sum(a * $rate)"}}
+    assert rename_in_steps([total, keep("a > b")], "a", "x") == [
+        total | {"columns": {"a": "sum(x * $rate)"}},
+        keep("a > b"),
+    ]
+    assert rename_in_steps([total, keep("a > b")], "b", "x") == [total | {"group_by": ["x"]}, keep("a > x")]
+
+
+def test_a_later_renaming_takes_over():
+    steps = [{"type": "rename_columns", "columns": {"a": "b", "b": "a"}}, keep("a > b")]
+    assert rename_in_steps(steps, "a", "x") == [{"type": "rename_columns", "columns": {"x": "b", "b": "a"}}, steps[1]]
+
+
+def test_steps_that_read_the_table_follow_its_column_and_its_name():
+    steps = [join("T", {"a": "a"}, columns=["a", "b"]), join("u", {"a": "a"})]
+    assert rename_in_reader(steps, "t", "a", "x") == [join("T", {"a": "x"}, columns=["x", "b"]), steps[1]]
+    assert rename_table({"name": "r", "steps": steps}, "u", "v")["steps"] == [steps[0], join("v", {"a": "a"})]

@@ -113,7 +113,7 @@ def _parse(type: Type) -> Build:
             return conversions.cast(call.flow, value, type)
         pattern = str(call.fixed(1))
         codes = date_patterns.to_strftime(pattern)
-        found = INSTANT if "%z" in codes else DATETIME if "%H" in codes or "%I" in codes else type
+        found = INSTANT if "%z" in codes else DATETIME if re.search("%-?[HI]", codes) else DATE
         text = conversions.to_text(call.flow, call.args[0])
         value = conversions.read(call.flow, text, found, spellings.named(found.kind, pattern))
         return value if found == INSTANT and type == DATETIME else conversions.cast(call.flow, value, type)
