@@ -24,7 +24,8 @@ _CONFIG: dict[str, Any] = {
     "python_enable_replacements": False,
     "max_expression_depth": 10_000,
     # Pushing a filter down copies the expressions that it passes, which doubles the work at each layer of a stage.
-    "disabled_optimizers": "filter_pushdown,cte_filter_pusher",
+    # And a CSV file is taken to have a few dozen rows, so a join would build its hash table of the larger side.
+    "disabled_optimizers": "filter_pushdown,cte_filter_pusher,build_side_probe_side,join_order",
 }
 _MEGABYTES_PER_CORE = 320
 _sealed_lock = threading.Lock()
