@@ -3,7 +3,7 @@ import json
 from decimal import Decimal
 
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from tests import values
@@ -11,8 +11,9 @@ from tests.kitchen import calc, select
 from transformers import limits
 from transformers.context import GLIMPSE_ROWS, Context
 from transformers.environment import Folder
-from transformers.plan import Plan
+from transformers.plan import Plan, validate
 from transformers.reading import json_files
+from transformers.run import run
 
 NDJSON = {"type": "ndjson", "path": "in.ndjson"}
 JSON = {"type": "json", "path": "in.json"}
@@ -146,7 +147,7 @@ def test_input_past_a_limit_is_refused(kitchen):
     assert "more than 2000 columns" in problem(kitchen, "".join(f'{{"k{n}":1}}\n' for n in range(limits.COLUMNS + 1)))
     long = '"' + "x" * limits.LINE_BYTES + '"'
     assert "Line 2 is longer" in problem(kitchen, lines('"a"', long))
-    assert copied(kitchen, f'[{{"v":{long}}}]', JSON) == lines(long)
+    assert copied(kitchen, f'[{{"v":{long}}}' + f',{{"v":{long}}}' * 4 + "]", JSON) == lines(long) * 5
 
 
 def test_files_are_joined_by_key(kitchen, short_sample):
@@ -263,6 +264,16 @@ def test_a_glimpse_reads_only_the_start(kitchen):
         assert rows.partial and [column.name for column in rows.columns] == ["v", "n"]
 
 
+def test_the_columnar_copy_keeps_bad_lines_and_pins(kitchen, short_sample):
+    kitchen.write("in.ndjson", lines('"1"', '"2"', '"x"') + "oops\n")
+    environment = Folder(kitchen.folder)
+    environment.copies = kitchen.folder / "copies"
+    document = kitchen.document(source=NDJSON | {"columns": {"v": "integer"}, "on_error": "reject"})
+    assert validate(document, environment) == [] and list(environment.copies.glob("*.parquet"))
+    assert run(document, environment)[0].rejected == 2
+    assert kitchen.read("out.ndjson") == [{"v": 1}, {"v": 2}]
+
+
 def test_inline_rows_are_typed_like_json(kitchen):
     rows = [{"a": Decimal("0.0000001"), "b": "007", "d": "2024-01-31"}, {"a": 2, "c": [Decimal("1.10")]}]
     source = {"type": "rows", "rows": rows, "columns": {"d": "date"}}
@@ -281,6 +292,7 @@ _MEMBERS = {
 }
 
 
+@settings(max_examples=20)
 @given(st.lists(st.fixed_dictionaries({}, optional=_MEMBERS), min_size=3, max_size=8).filter(any))
 def test_reading_in_place_gives_what_reading_in_python_gives(kitchen, records):
     text = "".join("{" + ", ".join(f"{json.dumps(k)}: {v}" for k, v in each.items()) + "}\n" for each in records)

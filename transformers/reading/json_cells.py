@@ -27,6 +27,7 @@ FAULTS = {
 _SEPARATOR = b"\x1f"  # valid JSON cannot hold it unescaped
 _STRINGS = re.compile(rb'"[^"\\]*+(?:\\.[^"\\]*+)*+"')
 _NOT_BRACKETS = bytes(set(range(256)) - set(b"[]{}"))
+_USUAL_LINE = 100_000  # DuckDB's parallel reader gives up on lines that fill much of its buffer
 _LAYOUTS_KEPT = 5_000
 _decode = msgspec.json.Decoder(dict[str, Raw]).decode
 
@@ -62,11 +63,12 @@ class Cells:
     def relation(self) -> str:
         """`r0`, `r1`… are null where the key is null or missing. For a faulty record `x0` is [fault, place, text]."""
         columns = ", ".join(["x0: 'VARCHAR'", *(f"r{position}: 'VARCHAR'" for position in self.keys.values())])
-        line = max(self.longest + 16, 100_000)
+        line = max(self.longest + 16, _USUAL_LINE)
         return (
             f"read_csv({file_literal(self.file)}, auto_detect=false, header=false, hive_partitioning=false, "
             f"delim='{_SEPARATOR.decode()}', quote='', escape='', new_line='\\n', nullstr=['', 'null'], "
-            f"null_padding=true, max_line_size={line}, buffer_size={max(2 * line, 8_000_000)}, columns={{{columns}}})"
+            f"null_padding=true, max_line_size={line}, buffer_size={max(2 * line, 4_000_000)}, "
+            f"parallel={line == _USUAL_LINE}, columns={{{columns}}})"
         )
 
 

@@ -1,9 +1,10 @@
 """JSON records as typed rows. A key gets the narrowest type that holds every one of its values exactly."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 from enum import IntFlag, auto
 from pathlib import Path
+from typing import Any
 
 from .. import json_sql
 from ..context import Context
@@ -29,7 +30,14 @@ class _Seen(IntFlag):
 
 
 _NUMBERS = _Seen.INTEGER | _Seen.DECIMAL | _Seen.EXPONENT
-_ONE_KIND = {0: BLANK, _Seen.TEXT: TEXT, _Seen.BOOLEAN: BOOLEAN, _Seen.INTEGER: INTEGER}
+_ONE_KIND = {_Seen.TEXT: TEXT, _Seen.BOOLEAN: BOOLEAN, _Seen.INTEGER: INTEGER}
+# The kinds of value in a column, and the most digits after and before a point. Only numbers sort between "-" and ":".
+_MEASURES = f"""
+    bit_or(CASE WHEN cell < '-' THEN {_Seen.TEXT:d} WHEN cell IN ('true', 'false') THEN {_Seen.BOOLEAN:d}
+        WHEN cell > ':' THEN {_Seen.NESTED:d} WHEN contains(cell, 'e') OR contains(cell, 'E') THEN {_Seen.EXPONENT:d}
+        WHEN contains(cell, '.') OR TRY_CAST(cell AS BIGINT) IS NULL THEN {_Seen.DECIMAL:d} ELSE {_Seen.INTEGER:d} END),
+    max(CASE WHEN cell BETWEEN '-' AND ':' THEN strlen(split_part(cell, '.', 2)) END),
+    max(CASE WHEN cell BETWEEN '-' AND ':' THEN strlen(ltrim(split_part(cell, '.', 1), '-')) END)"""
 
 
 @dataclass
@@ -118,40 +126,30 @@ def _table(
 
 
 def _judged(context: Context, surveys: Sequence[Survey], columns: Joined) -> list[_Key]:
-    if not columns.names:
-        return []
-    selects = []
-    for survey, own in zip(surveys, columns.positions, strict=False):
-        items = [f"{f'r{own[at]}' if at in own else 'NULL::VARCHAR'} AS k{at}" for at in range(len(columns.names))]
-        selects.append(f"SELECT {', '.join(items)} FROM {survey.cells.relation()}")
+    def over(positions: Collection[int], aggregates: str) -> list[Any]:
+        """All columns' cells go into one, since the time to plan an aggregate for each grows with their square."""
+        selects = [
+            f"SELECT unnest({wanted}) AS position, unnest([{', '.join(f'r{own[at]}' for at in wanted)}]) AS cell "
+            f"FROM {survey.cells.relation()}"
+            for survey, own in zip(surveys, columns.positions, strict=False)
+            if (wanted := [at for at in positions if at in own])
+        ]
+        query = f"SELECT position, {aggregates} FROM ({' UNION ALL '.join(selects)}) WHERE cell NOT NULL GROUP BY ALL"
+        return context.database.execute(query).fetchall() if selects else []
 
-    def over(positions: Sequence[int], aggregate: Callable[[str], str]) -> dict[int, int]:
-        items = ", ".join(f"coalesce({aggregate(f'k{at}')}, 0)" for at in positions)
-        query = f"SELECT {items} FROM ({' UNION ALL '.join(selects)})"
-        return dict(zip(positions, context.database.execute(query).fetchall()[0], strict=True)) if positions else {}
-
-    seen = over(range(len(columns.names)), _kinds)
-    types = {at: _ONE_KIND[kinds] for at, kinds in seen.items() if kinds in _ONE_KIND}
-    numbers = [at for at, kinds in seen.items() if at not in types and not kinds & ~_NUMBERS]
-    plain = [at for at in numbers if not seen[at] & _Seen.EXPONENT]
-    places = over(plain, lambda cell: f"max(strlen(split_part({cell}, '.', 2)))")
-    for at, whole in over(plain, lambda cell: f"max(strlen(ltrim(split_part({cell}, '.', 1), '-')))").items():
-        if places[at] <= min(LARGEST_SCALE, DIGITS - whole):
-            types[at] = decimal(places[at])
-    others, exactly = [at for at in numbers if at not in types], spellings.standard("float")
-    changed = over(others, lambda cell: f"count({cell}) - count({exactly.read(cell, FLOAT)})")
-    types |= {at: FLOAT for at, count in changed.items() if not count}
-    return [_Key(name, types.get(at, JSON), seen[at]) for at, name in enumerate(columns.names)]
-
-
-def _kinds(cell: str) -> str:
-    return (
-        f"""bit_or(CASE WHEN {cell} IS NULL THEN 0 WHEN starts_with({cell}, '"') THEN {_Seen.TEXT:d} """
-        f"WHEN {cell} IN ('true', 'false') THEN {_Seen.BOOLEAN:d} WHEN {cell} >= '[' THEN {_Seen.NESTED:d} "
-        f"WHEN contains({cell}, 'e') OR contains({cell}, 'E') THEN {_Seen.EXPONENT:d} "
-        f"WHEN contains({cell}, '.') OR TRY_CAST({cell} AS BIGINT) IS NULL THEN {_Seen.DECIMAL:d} "
-        f"ELSE {_Seen.INTEGER:d} END)"
-    )
+    keys = [_Key(name, BLANK, 0) for name in columns.names]
+    maybe_floats = []
+    for at, seen, places, whole in over(range(len(keys)), _MEASURES):
+        keys[at].seen, keys[at].type = seen, _ONE_KIND.get(seen, JSON)
+        if seen in _ONE_KIND or seen & ~_NUMBERS:
+            continue
+        if seen & _Seen.EXPONENT or places > min(LARGEST_SCALE, DIGITS - whole):
+            maybe_floats.append(at)
+        else:
+            keys[at].type = decimal(places)
+    for at, exact in over(maybe_floats, f"count(*) = count({spellings.standard('float').read('cell', FLOAT)})"):
+        keys[at].type = FLOAT if exact else JSON
+    return keys
 
 
 def _typed(survey: Survey, own: dict[int, int], keys: Sequence[_Key], faulty: bool, several: bool) -> str:
