@@ -28,6 +28,8 @@ def match(database: Database, settings: Settings, columns: Sequence[Column]) -> 
     label, mode = settings["table"], settings["mode"]
     keys = [types.require(columns, name, "keys", at) for at, name in enumerate(settings.get("keys", []))]
     keys = list(dict.fromkeys(keys))
+    if any(key.type.kind == "json" for key in keys):
+        raise invalid(_("A JSON column cannot be a key."), "keys")
     table = find_table(database.tables(), label, any_case=True)
     if table and not database.names_ignore_case and not find_table([table], label, any_case=False):
         message = _("The database spells this table “%(name)s”. Write it so, or choose another name.", name=table.label)

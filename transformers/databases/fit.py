@@ -44,7 +44,7 @@ class Fit:
 def fit(column: Column, slot: Slot, utc_suffix: str) -> Fit:
     """Raises `Invalid` if the types do not go together."""
     found, have = Fit(column, slot), column.type
-    kind = have.kind if slot.kind == "any" else slot.kind
+    kind = have.kind if slot.kind == "any" or (slot.keeps_offset and have.kind == "instant") else slot.kind
     if not slot.nullable:
         found.refuse(f"{column.id} IS NULL", _("The column does not take null."))
     if have.blank:
@@ -129,10 +129,13 @@ def _exact_number(found: Fit, kind: str) -> None:
         _within(found, value, have, slot.bounds)
     if have.kind == "integer":
         found.value = value
+    elif slot.binary and not have.scale:
+        _within(found, value, have, integer_bounds(64))
+        found.value = f"TRY_CAST({value} AS BIGINT)"
     elif slot.binary:
-        whole = f"TRY_CAST({value} AS BIGINT)"
-        found.value, kept = _float_keeps(value, have, "DOUBLE") if have.scale else (whole, "true")
-        found.refuse(f"NOT ({kept}) OR ({found.value} IS NULL AND {value} IS NOT NULL)", _TOO_PRECISE)
+        found.value, kept = _float_keeps(value, have, "DOUBLE")
+        # SQLite turns a whole float into an integer, which past 2⁵³ has other digits than the float showed.
+        found.refuse(f"NOT ({kept}) OR abs({found.value}) > {2**53}", _TOO_PRECISE)
     elif kind == "integer":
         unsigned = bool(slot.bounds and slot.bounds[1] >= 2**63)
         found.value = f"TRY_CAST({value} AS {'UBIGINT' if unsigned else 'BIGINT'})"
@@ -187,7 +190,10 @@ def _text(found: Fit, kind: str) -> None:
     if slot.size is not None:
         found.refuse(f"strlen({text}) > {slot.size}", _("The column holds at most %(limit)s bytes.", limit=slot.size))
     if slot.padded:
-        found.refuse(f"ends_with({text}, ' ')", _("The column does not keep trailing spaces."))
+        lost = f"ends_with({text}, ' ')" + f" AND length({text}) < {slot.characters}" * slot.shows_padding
+        found.refuse(lost, _("The column does not keep trailing spaces."))
+    if have.kind == "text" and not slot.takes_nul:
+        found.refuse(f"contains({id}, chr(0))", _("The database cannot store a null character."))
     if slot.choices:
         reason = _("The column takes only: %(names)s.", names=shortened(", ".join(slot.choices)))
         found.refuse(f"{text} NOT IN ({literals(slot.choices)})", reason)

@@ -86,7 +86,7 @@ class Load:
                 raise _in_parent(parent, Refused(database.explain(error))) from None
             except Refused as error:
                 raise _in_parent(parent, error) from None
-        job.rows.check(database)
+        job.rows.probe(database)
         if job.destination.mode == "upsert" and not job.destination.definition:
             _upsert(database, job)
         else:

@@ -1,24 +1,22 @@
-"""MySQL and MariaDB, through PyMySQL."""
+"""Reading and loading MySQL and MariaDB."""
 
 from __future__ import annotations
 
 import os
 import re
-import ssl
 from collections.abc import Generator, Iterator, Sequence
-from contextlib import closing, suppress
+from contextlib import suppress
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
-from urllib.parse import parse_qsl, unquote, urlsplit
 
 import pymysql
-from pymysql.constants import CR, ER, FIELD_TYPE
-from pymysql.converters import encoders
+from pymysql.constants import ER, FIELD_TYPE
 
-from ..messages import Message, _
+from ..messages import _
 from ..types import Type
 from . import database, mysql_types
 from .database import POSITION, Database, Refused
+from .mysql_session import ASKED_FOR_FILE, UNFINISHED, MysqlSession
 from .shapes import Field, Layout, Slot, Table
 from .statement import Statement
 
@@ -27,130 +25,11 @@ if TYPE_CHECKING:
 
     from .staged import Staged
 
-_SESSION = (
-    f"SET time_zone = '+00:00', lock_wait_timeout = {database.LOCK_SECONDS}, net_write_timeout = 600, "
-    f"innodb_lock_wait_timeout = {database.LOCK_SECONDS}, sql_safe_updates = 0, sql_select_limit = {2**64 - 1}, "
-    f"group_concat_max_len = {2**30}"
-)
-_STRICT = "SET sql_mode = 'STRICT_ALL_TABLES,NO_AUTO_VALUE_ON_ZERO,NO_ENGINE_SUBSTITUTION'"
-_OPTIONS = ["unix_socket", "ssl_ca", "ssl_cert", "ssl_key", "ssl_verify_cert", "ssl_verify_identity", "ssl_disabled"]
-_DENIED = (ER.ACCESS_DENIED_ERROR, ER.DBACCESS_DENIED_ERROR, ER.HOST_NOT_PRIVILEGED, 1698)
-_ASKED_FOR_FILE = _("The database server asked for a local file, and was refused.")  # with a RuntimeError
-_UNFINISHED = "_stockpot_unfinished_"  # how the name of a new table starts while it is loaded
 _STATEMENT_CHARACTERS = 250_000
-_LONGEST_NAME = 64
 _KEY_CHARACTERS = 760  # InnoDB indexes 3072 bytes, and a character takes four
 
 
-class Mysql(Database):
-    errors = (pymysql.Error,)
-    quoted = re.compile(
-        r"""'(?:[^'\\]|\\.)*+'?|"(?:[^"\\]|\\.)*+"?|`[^`]*+`?|(?P<comment>(?:#|--(?!\S))[^\n]*|/\*.*?(?:\*/|\Z))"""
-    )
-    declarations = mysql_types.DECLARATIONS
-    utc_suffix = ""
-    drop_temporary = "DROP TEMPORARY TABLE"  # any other DROP commits
-
-    def __init__(self, url: str, *, writing: bool) -> None:
-        self._options = _options(url)
-        self._unfinished: dict[Table, Table] = {}
-        self.secrets = [self._options["password"].decode(), self._options["user"], self._options["host"]]
-        self.connection = self._connect()
-        self.is_mariadb = "MariaDB" in self.connection.get_server_info()
-        try:
-            self.run(_SESSION)
-            self.run(_STRICT if writing else "SET SESSION TRANSACTION READ ONLY")
-        except (pymysql.Error, Refused) as error:
-            self.close()
-            raise error if isinstance(error, Refused) else Refused(self.explain(error)) from None
-        # The driver's limit on connecting ends before the handshake, so reading had one until now.
-        self.connection._read_timeout = None
-
-    def _connect(self) -> Any:
-        try:
-            # Without `local_infile`, the driver sends no file even if the server asks for one unprompted.
-            # Without decoders, every value arrives as the server spells it.
-            return pymysql.connect(
-                **self._options, charset="utf8mb4", autocommit=True, local_infile=False, conv=dict(encoders)
-            )
-        except Exception as error:  # what is no MySQL server can make the handshake fail in any way
-            raise Refused(_connect_failure(error)) from None
-
-    def run(self, sql: str, *values: Any) -> list[tuple[Any, ...]]:
-        with self.connection.cursor() as cursor:
-            try:
-                cursor.execute(sql, values or None)
-            except RuntimeError:
-                raise Refused(_ASKED_FOR_FILE) from None
-            return list(cursor.fetchall())
-
-    def interrupt(self) -> None:
-        with suppress(Refused, pymysql.Error), closing(self._connect()) as other:
-            other.query(f"KILL QUERY {self.connection.thread_id():d}")
-
-    def close(self) -> None:
-        with suppress(pymysql.Error):
-            self.connection.close()
-        if self._unfinished:
-            # On another connection, since this one may be broken or in the middle of a statement.
-            with suppress(Refused, pymysql.Error), closing(self._connect()) as other:
-                other.query(f"DROP TABLE IF EXISTS {', '.join(map(self.qualified, self._unfinished))}")
-
-    def explain(self, error: Exception) -> Message:
-        if isinstance(error, pymysql.InterfaceError) or error.args[0] in (CR.CR_SERVER_GONE_ERROR, CR.CR_SERVER_LOST):
-            return database.LOST
-        if error.args[0] == ER.LOCK_WAIT_TIMEOUT:
-            return database.LOCKED
-        # Accounts are written 'user'@'host', and a row's number counts within one of our statements.
-        text = re.sub(r"'[^']*'@'[^']*'", "…", re.sub(r" at row \d+$", "", str(error.args[-1])))
-        for table, unfinished in self._unfinished.items():
-            text = text.replace(unfinished.name, table.name)
-        return self.says(text)
-
-    def quote(self, name: str) -> str:
-        return "`" + name.replace("`", "``") + "`"
-
-    def qualified(self, table: Table) -> str:
-        return super().qualified(self._unfinished.get(table, table))
-
-    def name_problem(self, name: str) -> Message | None:
-        if len(name) > _LONGEST_NAME or name.endswith(" ") or max(name, default="") > "\uffff":
-            return _("“%(name)s” is too long, ends in a space or has a character that MySQL refuses.", name=name)
-        return super().name_problem(name)
-
-    def _schema(self) -> str:
-        return self.run("SELECT database()")[0][0] or ""
-
-    def tables(self) -> list[Table]:
-        """Those of the address's database or, if it names none, of all."""
-        own = self._schema()
-        where = "= database()" if own else "NOT IN ('mysql', 'sys', 'information_schema', 'performance_schema')"
-        found = self.run(f"SELECT table_schema, table_name FROM information_schema.tables WHERE table_schema {where}")
-        return [Table(schema, name, bool(own)) for schema, name in sorted(found) if not name.startswith(_UNFINISHED)]
-
-    def new_table(self, label: str) -> Table:
-        if own := self._schema():
-            return Table(own, label.removeprefix(f"{own}."))
-        schema, _dot, name = label.partition(".")
-        if not name:
-            raise Refused(_("The connection names no database, so write the table as database.table."))
-        return Table(schema, name, at_hand=False)
-
-    def identity(self) -> tuple[str, str]:
-        [(*place, user)] = self.run("SELECT @@hostname, @@port, @@datadir, @@server_id, current_user()")
-        return str(place), user
-
-    def _marks(self, table: Table) -> dict[str, str]:
-        """The kinds that comments and MariaDB's JSON checks give to columns."""
-        where = "table_name = %s AND {}_schema = %s"
-        comments = f"SELECT column_name, column_comment FROM information_schema.columns WHERE {where.format('table')}"
-        marks = {name: mysql_types.MARKS.get(text, "") for name, text in self.run(comments, table.name, table.schema)}
-        if self.is_mariadb:
-            checks = f"SELECT check_clause FROM information_schema.check_constraints WHERE {where.format('constraint')}"
-            clauses = {clause for (clause,) in self.run(checks, table.name, table.schema)}
-            marks |= {name: "json" for name in marks if f"json_valid({self.quote(name)})" in clauses}
-        return marks
-
+class Mysql(MysqlSession):
     # Reading
 
     def _prepare(self, statement: Statement) -> None:
@@ -167,7 +46,7 @@ class Mysql(Database):
         try:
             cursor.execute(f"EXECUTE stockpot USING {variables}" if variables else "EXECUTE stockpot")
         except RuntimeError:
-            raise Refused(_ASKED_FOR_FILE) from None
+            raise Refused(ASKED_FOR_FILE) from None
         return cursor
 
     def describe(self, statement: Statement) -> list[Field]:
@@ -181,7 +60,7 @@ class Mysql(Database):
             self._prepare(statement.between("SELECT EXISTS (", ")"))
         except pymysql.Error:
             raise Refused(database.ONLY_SELECT) from None
-        with self._execute(statement, 0) as cursor:
+        with self._execute(self._unlimited(statement), 0) as cursor:
             self._described = cursor._result.fields
         self.run(f"SET sql_select_limit = {2**64 - 1}")
         origins = [Table(each.db.decode(), each.org_table) for each in self._described]
@@ -190,6 +69,14 @@ class Mysql(Database):
             mysql_types.field(each, marks.get(table, {}).get(each.org_name, ""))
             for each, table in zip(self._described, origins, strict=True)
         ]
+
+    def _unlimited(self, statement: Statement) -> Statement:
+        """Without a final LIMIT of its own, which would outrank `sql_select_limit`."""
+        sql = statement.sql("\0")
+        code = self.quoted.sub(lambda found: (" " if found["comment"] else "'") * len(found[0]), sql)
+        limit = re.search(r"(?i)\blimit\s+[\d\0]+(\s*(,|offset)\s*[\d\0]+)?\s*$", code)
+        pieces = (sql[: limit.start()] if limit else sql).split("\0")
+        return Statement(tuple(pieces), statement.values[: len(pieces) - 1])
 
     def _with_whole_floats(self, statement: Statement) -> Statement:
         """The server spells a FLOAT with only six digits, so those are fetched as DOUBLE."""
@@ -280,7 +167,7 @@ class Mysql(Database):
         collation = "utf8mb4_nopad_bin" if self.is_mariadb else "utf8mb4_0900_bin"
         for table, definition in new_tables.items():
             self._sweep(table.schema)
-            first, second = (Table(table.schema, _UNFINISHED + os.urandom(8).hex()) for _name in range(2))
+            first, second = (Table(table.schema, UNFINISHED + os.urandom(8).hex()) for _name in range(2))
             self.run("DO get_lock(%s, 0), get_lock(%s, 0)", first.name, second.name)
             self._unfinished[table] = first
             self.run(f"CREATE TABLE {self.qualified(first)} {definition} ENGINE=InnoDB COLLATE={collation}")
@@ -295,7 +182,7 @@ class Mysql(Database):
             "SELECT table_name FROM information_schema.tables "
             "WHERE table_schema = %s AND table_name REGEXP %s AND is_free_lock(left(table_name, 64))",
             schema,
-            f"^{_UNFINISHED}[0-9a-f]{{16}}$",
+            f"^{UNFINISHED}[0-9a-f]{{16}}$",
         ):
             self.run(f"DROP TABLE IF EXISTS {self.qualified(Table(schema, name))}")
 
@@ -371,44 +258,3 @@ class Mysql(Database):
             self.run(f"RENAME TABLE {', '.join(moves)}")
             self._unfinished = {}
         super().commit()
-
-
-def _options(url: str) -> dict[str, Any]:
-    try:
-        parts = urlsplit(url)
-        given = dict(parse_qsl(parts.query))
-        seconds = int(given.pop("connect_timeout", database.CONNECT_SECONDS))
-        port = parts.port
-    except ValueError:
-        raise Refused(database.MALFORMED) from None
-    given.pop("charset", None)  # the connection's is always utf8mb4, which holds all others
-    if parts.fragment or "@" in parts.path or seconds < 1:
-        raise Refused(database.MALFORMED)
-    if given.keys() - _OPTIONS:
-        known = ", ".join(["connect_timeout", *_OPTIONS])
-        raise Refused(_("The address has an unknown option. These are known: %(names)s.", names=known))
-    return {
-        **{name: {"true": True, "false": False}.get(value.lower(), value) for name, value in given.items()},
-        **({"ssl_verify_cert": given.get("ssl_verify_cert", "true")} if "ssl_ca" in given else {}),
-        "host": parts.hostname or "localhost",
-        "port": port or 0,
-        "user": unquote(parts.username or ""),
-        "password": unquote(parts.password or "").encode(),
-        "database": unquote(parts.path.lstrip("/")) or None,
-        "connect_timeout": seconds,
-        "read_timeout": seconds,
-    }
-
-
-def _connect_failure(error: Exception) -> Message:
-    code, cause = error.args[0] if error.args else None, getattr(error, "original_exception", error)
-    if isinstance(error, RuntimeError) and "LOAD_LOCAL" in str(error):
-        return _ASKED_FOR_FILE
-    if code in _DENIED:
-        return database.DENIED
-    if code == ER.BAD_DB_ERROR:
-        return database.NO_SUCH_DATABASE
-    if "timed out" in str(error):
-        return database.TIMED_OUT
-    insecure = isinstance(cause, ssl.SSLError) or code == CR.CR_SSL_CONNECTION_ERROR
-    return database.INSECURE if insecure else database.UNREACHABLE

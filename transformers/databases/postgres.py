@@ -61,7 +61,6 @@ _KINDS = {
 }
 _BITS = {"smallint": 16, "integer": 32, "bigint": 64}
 _LONGEST_NAME = 63
-_NUL = (r"\x00", _("PostgreSQL cannot store a null character."))
 # A domain is followed down to the type that it is made from.
 _COLUMNS = """
     WITH RECURSIVE found AS (
@@ -250,7 +249,7 @@ class Postgres(Database):
 
     def slot(self, name: str, declared: str) -> Slot:
         base, size = re.sub(r"\(.*?\)", "", declared), sizes(declared)
-        slot = Slot(name, declared, _KINDS.get(base, "other"))
+        slot = Slot(name, declared, _KINDS.get(base, "other"), takes_nul=False)
         if slot.kind == "integer":
             return replace(slot, places=0, bounds=integer_bounds(_BITS[base]))
         if slot.kind == "decimal":
@@ -259,11 +258,11 @@ class Postgres(Database):
             return replace(slot, kind="decimal", probe="given::money::numeric = given::numeric")
         if slot.kind == "text":
             length, longest = size[0] if size else None, _LONGEST_NAME if base == "name" else None
-            return replace(slot, characters=length, size=longest, padded=base == "character", refusals=[_NUL])
+            return replace(slot, characters=length, size=longest, padded=base == "character", shows_padding=True)
         if slot.kind == "other":
             # These types round or cut what they read, so a value has to come back as it was spelled.
             lossy = size or re.match(r'interval .|"char"|(money|name|real|date|time\w* with\w* time zone)\[', declared)
-            return replace(slot, refusals=[_NUL], probe=f"given::{declared}::text = given" if lossy else "")
+            return replace(slot, probe=f"given::{declared}::text = given" if lossy else "")
         return replace(slot, places=size[0] if size else None, single=base == "real")
 
     def first_changed(self, slot: Slot, values: list[str]) -> str | None:
@@ -276,8 +275,17 @@ class Postgres(Database):
                 self.stop_if_cancelled()
                 copy.write(lines)
 
+    def _lock(self, table: str) -> None:
+        """Against other writers, whose uncommitted rows we would neither replace nor update. Readers go on."""
+        self.run(f"LOCK TABLE {table} IN SHARE ROW EXCLUSIVE MODE")
+
+    def empty(self, table: str) -> None:
+        self._lock(table)
+        super().empty(table)
+
     def merge(self, table: str, given: str, names: Sequence[str], keys: Sequence[str], updated: Sequence[str]) -> None:
         self.run(f"ANALYZE {given}")
+        self._lock(table)
         super().merge(table, given, names, keys, updated)
 
     def prepare_commit(self) -> None:

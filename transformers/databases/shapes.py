@@ -63,6 +63,9 @@ class Slot:
     characters: int | None = None
     size: int | None = None  # in bytes
     padded: bool = False  # to its full length
+    shows_padding: bool = False  # so text of the full length keeps its trailing spaces
+    takes_nul: bool = True
+    keeps_offset: bool = False  # a column for datetimes that holds an instant as well
     choices: Sequence[str] = ()
     spelling: str = ""  # a pattern that all text must match
     refusals: Sequence[tuple[str, Message]] = ()  # patterns of text that the database would change, with the reason

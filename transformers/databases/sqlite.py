@@ -14,6 +14,7 @@ from typing import TYPE_CHECKING, Any
 from .. import types
 from ..messages import Message, _
 from ..parameters import Value
+from ..problems import Cancelled
 from ..types import Type
 from . import database
 from .database import Database, Refused
@@ -96,6 +97,9 @@ class Sqlite(Database):
         try:
             self.connection = sqlite3.connect(uri, uri=True, isolation_level=None, timeout=database.CONNECT_SECONDS)
             self.connection.setlimit(sqlite3.SQLITE_LIMIT_ATTACHED, 0)
+            self.connection.set_authorizer(_authorize)
+            # Python handles Ctrl-C only while its own code runs.
+            self.connection.set_progress_handler(lambda: 0, 1_000_000)
             self.run("PRAGMA foreign_keys = on")
             # With the exclusive lock taken now, no reader can make the commit fail.
             self.run("BEGIN EXCLUSIVE" if writing else "BEGIN")
@@ -122,11 +126,14 @@ class Sqlite(Database):
             self.staged.replace(self.path)
 
     def explain(self, error: Exception) -> Message:
+        code = getattr(error, "sqlite_errorname", "")
+        if code == "SQLITE_INTERRUPT":
+            raise Cancelled from None
         known = {
             "SQLITE_BUSY": database.LOCKED,
             "SQLITE_NOTADB": _("The file is not a SQLite database, or it is encrypted."),
         }
-        return known.get(getattr(error, "sqlite_errorname", "")) or self.says(str(error))
+        return known.get(code) or self.says(str(error))
 
     def tables(self) -> list[Table]:
         found = self.run("SELECT name FROM sqlite_master WHERE type IN ('table', 'view') ORDER BY name")
@@ -215,6 +222,8 @@ class Sqlite(Database):
             return replace(slot, places=0, bounds=integer_bounds(64))
         if slot.kind in ("float", "any"):
             return replace(slot, refusals=[_NAN])
+        if slot.kind == "datetime":
+            return replace(slot, keeps_offset=True)
         if slot.kind == "decimal":
             return replace(slot, binary=affinity != "text")
         if slot.kind == "json" and affinity != "text":
@@ -238,6 +247,13 @@ class Sqlite(Database):
             raise Refused(rows.blame(*last, self.explain(error))) from None
 
 
+def _authorize(action: int, first: str | None, second: str | None, *_origin: str | None) -> int:
+    """Denies what would tell the file's place, or run foreign code."""
+    name = {sqlite3.SQLITE_PRAGMA: first, sqlite3.SQLITE_FUNCTION: second}.get(action) or ""
+    denied = name.lower() in ("database_list", "load_extension", "fts3_tokenizer")
+    return sqlite3.SQLITE_DENY if denied else sqlite3.SQLITE_OK
+
+
 def _affinity(declared: str) -> str:
     """As in https://sqlite.org/datatype3.html#determination_of_column_affinity; `other` is its NUMERIC."""
     return next((kind for words, kind in _AFFINITIES.items() if re.search(words, declared.lower())), "other")
@@ -255,15 +271,14 @@ def _hinted(declared: str) -> list[Type]:
         return [types.decimal(min(max([0, *sizes(declared)[1:]]), types.LARGEST_SCALE))]
     if kind in ("date", "datetime"):
         return [Type(kind), types.DATETIME, types.INSTANT]
-    return [Type(kind)] if kind in types.KINDS else []
+    return [Type(kind)] if kind in types.KINDS else [types.BLANK]
 
 
 def _narrow(field: Field, at: int, seen: set[type]) -> None:
     """Keep the hinted types that suit what is stored, and end with one that holds all of it."""
     if not seen:
-        field.types = field.types if field.is_open else [types.BLANK]
         return
-    hinted = [each for each in field.types if seen <= _STORED_AS.get(each.kind, {str})]
+    hinted = [each for each in field.types if not each.blank and seen <= _STORED_AS.get(each.kind, {str})]
     if len(seen) == 1:
         field.types = [*hinted, {int: types.INTEGER, float: types.FLOAT}.get(next(iter(seen)), types.TEXT)]
     elif hinted and hinted[0] == types.JSON:

@@ -8,8 +8,9 @@ from typing import Any
 
 from .. import duck
 from ..messages import Message, _, joined
-from ..sql import any_of, file_literal, read_parquet
+from ..sql import any_of, literal, read_parquet
 from ..types import as_text
+from ..writing.writer import copy_statement
 from .database import POSITION, Database, Refused, at_row
 from .fit import Fit
 
@@ -33,41 +34,34 @@ class Staged:
     def _rows(self) -> str:
         return read_parquet(self.file, numbered=True)
 
-    def check(self, database: Database) -> None:
-        """Raises `Refused` for the first value that its column cannot hold."""
-        for each, (row, value, reason) in filter(None, [self._first_fault(), *self._probe(database)]):
-            column = _("In the database, “%(name)s” is %(type)s.", name=each.slot.name, type=each.slot.declared)
-            shown = f"“{value}”" if value is not None and each.column.type.kind == "text" else value
-            raise Refused(
-                at_row(row, joined(reason, column) if each.slot.declared else reason, {each.column.name: shown})
-            )
+    def copy(self, rows: str) -> str:
+        """The statement that writes the file, with the bytes of each row's text in `weight`."""
+        columns = {each.column.id: each.column for each in self.fits}  # two columns can share an id
+        texts = [f"coalesce(strlen({id}), 0)" for id, each in columns.items() if each.type.kind in ("text", "json")]
+        select = f"SELECT {', '.join(columns)}, {' + '.join(texts) or 0} AS weight FROM {rows}"
+        return copy_statement(select, self.file, f"{duck.parquet_options(len(columns))}, COMPRESSION uncompressed")
 
-    def _first(self, condition: str, *values: str) -> int | None:
-        found = self.connection.execute(f"SELECT min(file_row_number) FROM {self._rows} WHERE {condition}", values)
-        position: int | None = found.fetchall()[0][0]
-        return position
-
-    def _first_fault(self) -> tuple[Fit, tuple[int, str | None, Message]] | None:
-        faults = [(each, condition, reason) for each in self.fits for condition, reason in each.faults]
-        if (
-            not faults
-            or (position := self._first(any_of(f"({condition})" for _fit, condition, _why in faults))) is None
-        ):
-            return None
-        items = [f"{condition}, {as_text(each.column.id, each.column.type)}" for each, condition, _reason in faults]
-        select = f"SELECT {', '.join(items)} FROM {self._rows} WHERE file_row_number = {position}"
-        [row] = self.connection.execute(select).fetchall()
-        at = row[::2].index(True)
-        return faults[at][0], (position + 1, row[2 * at + 1], faults[at][2])
-
-    def _probe(self, database: Database) -> Iterator[tuple[Fit, tuple[int, str | None, Message]]]:
+    def probe(self, database: Database) -> None:
+        """Raises `Refused` for a value that only the server can tell it would change."""
         for each in (each for each in self.fits if each.slot.probe):
             text = f"CAST({each.value} AS VARCHAR)"
-            for batch in self._batches(f"SELECT DISTINCT {text} FROM {self._rows}", _PROBED_AT_ONCE):
+            for batch in self._query(f"SELECT DISTINCT {text} FROM {self._rows}", _PROBED_AT_ONCE):
                 if (value := database.first_changed(each.slot, batch.column(0).to_pylist())) is not None:
                     reason = _("The database would round, cut or respell the value.")
-                    yield each, ((self._first(f"{text} = ?", value) or 0) + 1, value, reason)
-                    return
+                    raise self._refusal([(each, f"{text} = {literal(value)}", reason)])
+
+    def _refusal(self, faults: Sequence[tuple[Fit, str, Message]]) -> Refused:
+        """For the first row that meets one of the conditions."""
+        items = [f"{condition}, {as_text(each.column.id, each.column.type)}" for each, condition, _reason in faults]
+        select = f"SELECT file_row_number + 1, {', '.join(items)} FROM {self._rows} WHERE {_any(faults)} LIMIT 1"
+        [(row, *found)] = self.connection.execute(select).fetchall()
+        at = found[::2].index(True)
+        (each, _condition, reason), value = faults[at], found[2 * at + 1]
+        if declared := each.slot.declared:
+            reason = joined(reason, _("In the database, “%(name)s” is %(type)s.", name=each.slot.name, type=declared))
+        if value is not None and each.column.type.kind == "text":  # so that spaces show
+            value = f"“{value}”"
+        return Refused(at_row(row, reason, {each.column.name: value}))
 
     def blame(self, number: int, row: Sequence[Any], cause: Message) -> Message:
         """For a row that the database refused: with the values of the columns that it names, or else with all."""
@@ -76,29 +70,37 @@ class Staged:
         named = {name: value for name, value in values.items() if re.search(rf"(?<!\w){re.escape(name)}(?!\w)", said)}
         return at_row(number, cause, named or dict(list(values.items())[:10]))
 
-    def _batches(self, select: str, size: int | None = None) -> Iterator[Any]:
+    def _query(self, select: str, size: int) -> Iterator[Any]:
         with self.connection.cursor() as cursor:
-            yield from cursor.execute(select).to_arrow_reader(size or self._batch_rows()) or ()
+            yield from cursor.sql(select).to_arrow_reader(size) or ()
 
-    def _batch_rows(self) -> int:
-        sizes = f"SELECT max(row_group_bytes / row_group_num_rows) FROM parquet_metadata({file_literal(self.file)})"
+    def _checked(self, items: Sequence[str]) -> Iterator[list[Any]]:
+        """Batches of Arrow columns. Raises `Refused` in place of one with a value that its column cannot hold."""
+        sizes = f"SELECT max(mean) FROM (SELECT avg(weight) AS mean FROM {self._rows} GROUP BY file_row_number // 1024)"
         widest = self.connection.execute(sizes).fetchall()[0][0] or 1
-        return max(1, min(_MOST_CELLS // len(self.fits), int(_BATCH_BYTES / widest)))
+        size = max(1, min(_MOST_CELLS // len(self.fits), int(_BATCH_BYTES / widest)))
+        faults = [(each, condition, reason) for each in self.fits for condition, reason in each.faults]
+        for batch in self._query(f"SELECT {_any(faults)}, {', '.join(items)} FROM {self._rows}", size):
+            faulty, *columns = batch.columns
+            if faulty.true_count:
+                raise self._refusal(faults)
+            yield columns
 
     def batches(self) -> Iterator[Iterator[tuple[Any, ...]]]:
-        items = [each.value for each in self.fits] + ["file_row_number + 1"] * self.numbered
-        for batch in self._batches(f"SELECT {', '.join(items)} FROM {self._rows}"):
-            yield zip(*(column.to_pylist() for column in batch.columns), strict=True)
+        for columns in self._checked([each.value for each in self.fits] + ["file_row_number + 1"] * self.numbered):
+            yield zip(*(column.to_pylist() for column in columns), strict=True)
 
     def tab_separated(self) -> Iterator[memoryview]:
         """In the text format of PostgreSQL's COPY, made while the server takes in the batch before."""
         items = [f"coalesce({_escaped(each)}, '\\N')" for each in self.fits] + ["file_row_number + 1"] * self.numbered
-        line = "concat(" + ", '\t', ".join(items) + ", '\n')"
-        for batch in self._batches(f"SELECT {line} FROM {self._rows}"):
-            lines = batch.column(0)  # Arrow holds them end to end
-            _validity, offsets, data = lines.buffers()
+        for [lines] in self._checked(["concat(" + ", '\t', ".join(items) + ", '\n')"]):
+            _validity, offsets, data = lines.buffers()  # Arrow holds the lines end to end
             ends = memoryview(offsets).cast("B").cast("i")
             yield memoryview(data).cast("B")[ends[lines.offset] : ends[lines.offset + len(lines)]]
+
+
+def _any(faults: Sequence[tuple[Fit, str, Message]]) -> str:
+    return any_of(f"({condition})" for _fit, condition, _reason in faults)
 
 
 def _escaped(fit: Fit) -> str:

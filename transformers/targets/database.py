@@ -1,7 +1,7 @@
 import hashlib
 from collections.abc import Sequence
 
-from .. import duck, schema
+from .. import schema
 from ..catalogue import Target
 from ..context import Context
 from ..databases import address
@@ -12,14 +12,14 @@ from ..document import Settings
 from ..messages import _, gettext_noop
 from ..problems import invalid
 from ..types import Column
-from ..writing.writer import Writer, copy_statement
+from ..writing.writer import Writer
 
 
 class DatabaseWriter(Writer):
     def __init__(self, context: Context, settings: Settings, columns: Sequence[Column]) -> None:
         if settings["mode"] == "upsert" and not settings.get("keys"):
             raise invalid(_("An upsert needs the columns that identify a row."), "keys")
-        self.context, self.columns = context, columns
+        self.context = context
         where = address.locate(context, settings, writing=True)
         if context.purpose == "glimpse":  # a preview does not wait for a server that it shows nothing of
             self.destination = _digest(where, settings["table"])
@@ -31,11 +31,9 @@ class DatabaseWriter(Writer):
         self.load = context.remember(("load", place, user), lambda: Load(where, context.cancelled))
 
     def copy(self, rows: str) -> str:
-        file = self.context.scratch_file(".parquet")
-        self.load.add(self.target, Staged(self.context.database, file, self.target.fits))
-        # Two columns can have one id, as after `b = a`.
-        ids = ", ".join(dict.fromkeys(column.id for column in self.columns))
-        return copy_statement(f"SELECT {ids} FROM {rows}", file, duck.parquet_options(len(self.columns)))
+        staged = Staged(self.context.database, self.context.scratch_file(".parquet"), self.target.fits)
+        self.load.add(self.target, staged)
+        return staged.copy(rows)
 
     def finish(self, count: int) -> None:
         self.load.fill(self.target.table)
