@@ -46,9 +46,7 @@ def profile(preview: Preview, mark: int, column: Column) -> Profile:
     query.stages = [replace(stage, outcomes=[_unless_stop(each) for each in stage.outcomes]) for stage in query.stages]
     values = query.statement(f"SELECT {column.id} AS value FROM {query.passed_rows([column.id])}")
     preview.connection.execute(f"CREATE OR REPLACE TEMPORARY TABLE profiled AS {values}")
-    result = _Profiler(preview.connection, column.type).profile()
-    preview.connection.execute("DROP TABLE profiled")
-    return result
+    return _Profiler(preview.connection, column.type).profile()
 
 
 def _unless_stop(outcome: Outcome) -> Outcome:

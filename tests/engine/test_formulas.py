@@ -104,6 +104,7 @@ RESULTS = {
     "day < '2024-01-31 10:00:00' AND sent > '2024-01-31'": "true",
     "EXTRACT(EPOCH FROM clock - TIME '13:00:00')": "2710",
     "unix_timestamp(TIMESTAMP '9999-12-31 23:59:59.999999')": "253402300799",
+    "overlay('abc' PLACING 'X' FROM 0)": FAILS,
     "make_date(10000, 1, 1)": FAILS,
     "sent AT TIME ZONE zone": "2024-02-01T08:45:10",
     "sent AT TIME ZONE name": FAILS,

@@ -120,6 +120,7 @@ def test_parts_that_repeat_stay_guarded(evaluate):
         "EXTRACT(EPOCH FROM INTERVAL (integer_a) DAY) + EXTRACT(EPOCH FROM datetime_a - datetime_b)",
         "INTERVAL (integer_a) MONTH < INTERVAL (integer_b) HOUR",
         "concat(INTERVAL (integer_a) DAY, split(text_a, text_b)[integer_a], to_json(split(text_a, '')))",
+        "date_a + INTERVAL '1000000 years'",
         "CASE WHEN boolean_a THEN 9223372036854775807 + 1 ELSE 1 / 0 END",
     ]
     assert evaluate(formulas) == len(formulas)

@@ -40,6 +40,11 @@ def test_dropped_and_rejected_rows_are_left_out(kitchen):
     assert (found.rows, found.smallest, found.largest) == (2, "1", "2")
 
 
+def test_a_row_that_would_stop_the_run_counts_as_null(kitchen):
+    found = profile(kitchen, [0, 1, 2], calc("a", "2 / a"))
+    assert (found.rows, found.nulls, found.frequent) == (3, 1, [("1", 1), ("2", 1)])
+
+
 @given(values=st.lists(st.none() | st.integers(0, 6), min_size=1, max_size=30))
 def test_sortedness_is_spearmans_rho(kitchen, values):
     present = [value for value in values if value is not None]

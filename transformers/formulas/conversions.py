@@ -92,7 +92,7 @@ def widen(scope: Scope, expr: Expr, type: Type) -> Expr:
 def read_constant(text: Expr, type: Type) -> Expr:
     if type.kind == "interval":
         sql = f"TRY_CAST({text.sql} AS INTERVAL)"
-        type = WHOLE_DAYS if duck.evaluate(f"CAST(TIMESTAMP '2000-01-01' + {sql} AS TIME) = '00:00'") else INTERVAL
+        type = WHOLE_DAYS if duck.evaluate(f"TIME '00:00' + {sql} = TIME '00:00'") else INTERVAL
     elif type.kind == "list":
         raise mismatch(text.type, type)
     else:

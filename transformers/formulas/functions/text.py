@@ -84,7 +84,10 @@ _REPEAT = (
 )
 _FOUND = "strpos(substring({1}, {2}), {0})"
 _LOCATE = f"CASE WHEN {{2}} < 1 OR {_FOUND} = 0 THEN 0 * {_FOUND} ELSE {_FOUND} + {{2}} - 1 END"
-_OVERLAY = "left({0}, {2} - 1) || {1} || substring({0}, {2} + CASE WHEN {3} < 0 THEN length({1}) ELSE {3} END)"
+_OVERLAY = (
+    "CASE WHEN {2} > 0 THEN left({0}, {2} - 1) || {1} "
+    "|| substring({0}, {2} + CASE WHEN {3} < 0 THEN length({1}) ELSE {3} END) END"
+)
 _SPLIT_INDEX = "CASE WHEN {2} >= 0 THEN list_extract(string_split({0}, {1}), least({2}, 1000000000) + 1) END"
 
 # fmt: off
