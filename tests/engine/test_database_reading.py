@@ -124,6 +124,14 @@ def test_parameters_are_values(kitchen, pantry):
     assert "There is no parameter “who”." in kitchen.problems(source=source)[0]
 
 
+@only(*KINDS)
+def test_a_parameter_may_be_null_in_a_query_whose_values_decide_its_types(kitchen, pantry):
+    pantry.sql("CREATE TABLE t (name varchar(9), sold boolean, price numeric)", "INSERT INTO t VALUES ('a', true, 2)")
+    source = pantry.query("WITH x AS (SELECT * FROM t) SELECT sold, price, price FROM x WHERE $n IS NULL OR name = $n")
+    assert kitchen.problems(source=source, parameters={"n": "a"}) == []
+    assert [kitchen.rows(source=source, parameters={"n": n}) for n in (None, "b")] == [[(True, 2, 2)], []]
+
+
 @given(st.sampled_from([Postgres, Mysql, Sqlite]), st.text("$a;'-/*\n \"`", max_size=12))
 def test_a_dollar_or_semicolon_in_a_string_is_text(dialect, text):
     string = "'" + text.replace("'", "''") + "'"

@@ -75,6 +75,9 @@ def test_every_type_makes_the_round_trip(kitchen, pantry, data):
         ("postgres", "numeric(3,-2)", "integer", "1200", "1250"),
         ("postgres", "money", "decimal(9,3)", "1.250", "1.255"),
         ("postgres", "interval(0)", "text", "00:00:01", "00:00:01.5"),
+        ("postgres", "numeric(50,1)", "text", "9" * 49 + ".5", "0.25"),
+        ("mariadb", "decimal(50,1)", "text", "-" + "9" * 49 + ".5", "0.25"),
+        ("mariadb", "time", "text", "-100:00:00", "100:00:00.5"),
         ("postgres", "inet", "text", "10.1.2.3", "ten"),
         ("postgres", "bytea", "text", "\\x00ff", "plain"),
         ("mariadb", "datetime", "datetime", "2024-01-01T00:00:00", "2024-01-01T00:00:00.5"),
@@ -240,6 +243,31 @@ def test_a_table_can_be_replaced_from_itself_with_its_rejects_beside_it(kitchen,
     kitchen.run(None, step, **ends)
     assert kitchen.rows(source=pantry.table("t")) == [(Decimal("0.25"),)]
     assert [record["row"] for record in kitchen.records(source=pantry.table("bad"))] == [2]
+
+
+@pytest.mark.parametrize(
+    ("pantry", "row"),
+    [
+        (
+            "postgres",
+            {"uuid": "gen_random_uuid()", "int[]": "'{1}'", "char(4)": "'ab'", "money": "1234.5", "bit(3)": "'101'"}
+            | {"interval": "'1 day'", "jsonb": "'[1.0]'", "timetz": "'10:00+02'", "bytea": "'a'", "numeric": "1.50"},
+        ),
+        (
+            "mariadb",
+            {"uuid": "uuid()", "bit(1)": "1", "bit(9)": "300", "year": "2020", "float": "0.1", "json": "'[1]'"}
+            | {"blob": "x'00'", "timestamp(3)": "now(3)", "bigint unsigned": "~0", "set('a','b')": "'a,b'"},
+        ),
+    ],
+    indirect=["pantry"],
+)
+def test_a_databases_own_types_can_be_copied_to_a_table_of_the_same_shape(kitchen, pantry, row):
+    columns = ", ".join(f"c{at} {declared}" for at, declared in enumerate(row))
+    pantry.sql(
+        *(f"CREATE TABLE {name} ({columns})" for name in "ab"), f"INSERT INTO a SELECT {', '.join(row.values())}"
+    )
+    kitchen.run(source=pantry.table("a"), target=pantry.table("b", "append"))
+    assert pantry.sql("SELECT * FROM b") == pantry.sql("SELECT * FROM a")
 
 
 @only("sqlite")

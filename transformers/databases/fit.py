@@ -43,6 +43,8 @@ class Fit:
 
 def fit(column: Column, slot: Slot, utc_suffix: str) -> Fit:
     """Raises `Invalid` if the types do not go together."""
+    if slot.for_text and column.type.kind == "text":
+        slot = replace(slot.for_text, nullable=slot.nullable)
     found, have = Fit(column, slot), column.type
     kind = have.kind if slot.kind == "any" or (slot.keeps_offset and have.kind == "instant") else slot.kind
     if not slot.nullable:
@@ -198,7 +200,7 @@ def _text(found: Fit, kind: str) -> None:
         reason = _("The column takes only: %(names)s.", names=shortened(", ".join(slot.choices)))
         found.refuse(f"{text} NOT IN ({literals(slot.choices)})", reason)
     if slot.spelling:
-        reason = _("The column takes only its own members, once each and in their order.")
+        reason = _("The column cannot hold the value as it is written.")
         found.refuse(f"(NOT regexp_full_match({text}, {literal(slot.spelling)}) OR ends_with({text}, ','))", reason)
 
 

@@ -11,7 +11,7 @@ from pymysql.constants import FIELD_TYPE, FLAG
 
 from .. import types
 from ..messages import _
-from .shapes import Field, Slot, decimal_bounds, integer_bounds, sizes
+from .shapes import Field, Slot, decimal_slot, integer_bounds, sizes
 
 # Column comments that tell what a declaration cannot: TIMESTAMP holds only 1970 to 2038, and MySQL's JSON respells.
 MARKS = {"Instant in UTC": "instant", "JSON text": "json"}
@@ -84,13 +84,15 @@ def slot(name: str, declared: str, marked: str) -> Slot:
     if base == "year":
         return replace(found, kind="integer", places=0, bounds=(Decimal(1901), Decimal(2155)))
     if base == "decimal":
-        return replace(found, kind="decimal", places=size[1], bounds=decimal_bounds(*size, signed=signed))
+        return decimal_slot(found, size[0], size[1], signed=signed)
     if base in ("float", "double"):
         places = size[1] if len(size) == 2 else None
         return replace(found, kind="float", single=base == "float", places=places, refusals=[_NOT_FINITE])
     if base in _MOMENTS:
         kind = "instant" if (base, marked) == ("datetime", "instant") else _MOMENTS[base]
-        return replace(found, kind=kind, places=size[0] if size else 0)
+        places = size[0] if size else 0
+        duration = replace(found, spelling=rf"-?\d{{2,3}}:[0-5]\d:[0-5]\d(\.\d{{0,{places}}}0*)?")
+        return replace(found, kind=kind, places=places, for_text=duration if base == "time" else None)
     if base in ("char", "varchar"):
         return replace(found, kind="text", characters=size[0], padded=base == "char")
     if base in ("binary", "varbinary"):

@@ -17,7 +17,7 @@ from .. import types
 from ..messages import Message, _
 from . import database
 from .database import Database, Refused
-from .shapes import Field, Layout, Slot, Table, decimal_bounds, integer_bounds, sizes
+from .shapes import Field, Layout, Slot, Table, decimal_slot, integer_bounds, sizes
 from .statement import Statement
 
 if TYPE_CHECKING:
@@ -166,10 +166,18 @@ class Postgres(Database):
     def _declare(self, statement: Statement) -> psycopg.RawServerCursor[Any]:
         """The server takes only a single SELECT for a cursor, and runs nothing until rows are fetched."""
         cursor = psycopg.RawServerCursor(self.connection, "stockpot", scrollable=False)
+        self.run("SAVEPOINT declaring")
         try:
             return cursor.execute(statement.sql(self.placeholder), statement.values)
         except BaseException as error:
             cursor.close()
+            # Text and null take the type of what stands beside them. In `$name IS NULL`, nothing does.
+            if isinstance(error, psycopg.errors.IndeterminateDatatype) and (found := re.search(r"\$(\d+)", str(error))):
+                pieces, at = list(statement.pieces), int(found[1])
+                if at < len(pieces) and not pieces[at].startswith("::text"):
+                    pieces[at] = "::text " + pieces[at]
+                    self.run("ROLLBACK TO declaring")
+                    return self._declare(replace(statement, pieces=tuple(pieces)))
             refused = isinstance(error, psycopg.errors.FeatureNotSupported | psycopg.errors.InvalidCursorDefinition)
             if refused or re.search(r'(?i)near "(insert|update|delete|merge|drop|create|alter|truncate)"', str(error)):
                 raise Refused(database.ONLY_SELECT) from None
@@ -253,9 +261,10 @@ class Postgres(Database):
         if slot.kind == "integer":
             return replace(slot, places=0, bounds=integer_bounds(_BITS[base]))
         if slot.kind == "decimal":
-            return replace(slot, places=size[1], bounds=decimal_bounds(*size)) if size else slot
+            return decimal_slot(slot, *size) if size else slot
         if base == "money":  # its places and its decimal mark depend on the server's locale
-            return replace(slot, kind="decimal", probe="given::money::numeric = given::numeric")
+            spelled = replace(slot, probe="given::money::text = given")
+            return replace(slot, kind="decimal", probe="given::money::numeric = given::numeric", for_text=spelled)
         if slot.kind == "text":
             length, longest = size[0] if size else None, _LONGEST_NAME if base == "name" else None
             return replace(slot, characters=length, size=longest, padded=base == "character", shows_padding=True)

@@ -1,12 +1,14 @@
 """Tables and columns, as each kind of database describes them to the rest."""
 
+from __future__ import annotations
+
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from decimal import Decimal
 
 from ..messages import Message
-from ..types import Type
+from ..types import DIGITS, Type
 
 
 @dataclass(frozen=True)
@@ -69,6 +71,7 @@ class Slot:
     choices: Sequence[str] = ()
     spelling: str = ""  # a pattern that all text must match
     refusals: Sequence[tuple[str, Message]] = ()  # patterns of text that the database would change, with the reason
+    for_text: Slot | None = None  # stands in for text, where some of the column's values are read as text
     probe: str = ""  # the server's SQL for whether it keeps the text `given` unchanged
 
 
@@ -84,6 +87,14 @@ def sizes(declared: str) -> list[int]:
     """The numbers in a declaration such as `decimal(10,2)`."""
     found = re.search(r"\(\s*(\d+)\s*(?:,\s*(-?\d+)\s*)?\)", declared)
     return [int(number) for number in found.groups() if number] if found else []
+
+
+def decimal_slot(slot: Slot, digits: int, places: int, *, signed: bool = True) -> Slot:
+    exact = replace(slot, kind="decimal", places=places, bounds=decimal_bounds(digits, places, signed=signed))
+    if digits <= DIGITS or not 0 <= places <= digits:
+        return exact
+    spelling = rf"{'-?' * signed}(0|\d{{0,{digits - places}}})\b(\.\d{{0,{places}}}0*)?"
+    return replace(exact, for_text=replace(slot, kind="other", spelling=spelling))
 
 
 def integer_bounds(bits: int, *, signed: bool = True) -> tuple[Decimal, Decimal]:
