@@ -18,7 +18,6 @@ from . import duck
 from .catalogue import Source
 from .context import Context
 from .document import Settings, to_json
-from .messages import Message
 from .problems import Invalid, Problem
 from .rows import Rows
 from .sql import read_parquet
@@ -33,7 +32,7 @@ _KEPT_SECONDS = 14 * 24 * 3600
 @dataclass
 class _Record:
     rows: Rows | None = None
-    problems: list[tuple[Message, list[str | int]]] = field(default_factory=list)
+    problems: list[Problem] = field(default_factory=list)
 
 
 def read(context: Context, source: Source, settings: Settings) -> Rows:
@@ -92,7 +91,7 @@ def _stored(stem: Path) -> Rows | None:
     except FileNotFoundError:
         return None
     if record.problems:
-        raise Invalid(*(Problem(message, tuple(setting)) for message, setting in record.problems))
+        raise Invalid(*record.problems)
     stem.with_suffix(".lock").touch()
     return record.rows
 
@@ -120,7 +119,7 @@ def _make(context: Context, source: Source, settings: Settings, stem: Path, *, k
                 rows = _write(context, source.read(context, settings), stem)
         except Invalid as error:
             if keep_problems:
-                _store(stem, _Record(problems=[(each.message, list(each.setting)) for each in error.problems]))
+                _store(stem, _Record(problems=error.problems))
             raise
         _store(stem, _Record(rows))
         return rows

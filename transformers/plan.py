@@ -261,6 +261,7 @@ def _salvage(flow: Flow, settings: Settings) -> None:
         if salvage := STEPS[settings["type"]].salvage:
             salvage(flow, settings)
             flow.uncertain = was_uncertain
+    flow.columns = [column for column in flow.columns if isinstance(column.name, str)]
 
 
 def _beside_target(table: Document, mark: str) -> Settings:

@@ -25,7 +25,7 @@ def spelled(cell: Any) -> str:
     kind = type(cell)
     if kind is float:
         text = f"{cell:.0f}" if cell.is_integer() and abs(cell) <= _EXACT_UP_TO else f"{cell:.{_SHOWN_DIGITS}g}"
-        return f"{Decimal(text):f}" if "e" in text and 1e-37 < abs(cell) < 1e38 else "0" if text == "-0" else text
+        return f"{Decimal(text):f}" if "e" in text and 1e-37 <= abs(cell) < 1e38 else "0" if text == "-0" else text
     if kind is bool:
         return "true" if cell else "false"
     if kind in (datetime.datetime, datetime.time):

@@ -146,21 +146,22 @@ def moment(kind: str, *patterns: str) -> Spelling:
     return Spelling(kind, patterns[0], "|".join(map(date_patterns.to_regex, patterns)), convert)
 
 
-def _on_date(kind: str, date: str) -> Spelling:
-    """A date pattern, followed for a datetime by a time in any usual spelling."""
+def _on_date(kind: str, date: str, asked: bool = True) -> Spelling:
+    """A date pattern, followed for a datetime by a time in any usual spelling, or by none if it was `asked` for."""
     if kind == "date":
         return moment(kind, date)
-    return replace(moment(kind, *(f"{date}{gap}{clock}" for gap in (" ", ", ") for clock in _CLOCKS)), format=date)
+    patterns = [f"{date}{gap}{clock}" for gap in (" ", ", ") for clock in _CLOCKS] + [date] * asked
+    return replace(moment(kind, *patterns), format=date)
 
 
-def _dates(kind: str) -> Iterator[Spelling]:
+def _dates(kind: str, asked: bool) -> Iterator[Spelling]:
     yield standard(kind)
-    yield from (_on_date(kind, date) for date in _CLEAR_DATES if kind != "date" or date != "yyyy-MM-dd")
+    yield from (_on_date(kind, date, asked) for date in _CLEAR_DATES if kind != "date" or date != "yyyy-MM-dd")
     for date in _DAY_FIRST:
         for pattern in (date, date.replace("dd", "@").replace("MM", "dd").replace("@", "MM")):
             either = date_patterns.to_regex(date.replace("dd", "MM")) + "(?:[, ].*)?"
-            yield replace(_on_date(kind, pattern), weak=either)
-    yield from (replace(_on_date(kind, date), weak=".*") for date in _SHORT_YEARS)
+            yield replace(_on_date(kind, pattern, asked), weak=either)
+    yield from (replace(_on_date(kind, date, asked), weak=".*") for date in _SHORT_YEARS)
 
 
 def _instant(text: str, type: Type) -> str:
@@ -201,7 +202,7 @@ def of_kind(kind: str, *, asked: bool = False, comma_land: bool = False) -> list
             formats.remove("1234,56")
         return [number(kind, format, asked=asked, comma_land=comma_land) for format in formats]
     if kind in ("date", "datetime"):
-        return [standard(kind, asked=asked), *list(_dates(kind))[1:]]
+        return [standard(kind, asked=asked), *list(_dates(kind, asked))[1:]]
     others = [moment(kind, *(clock for clock in _CLOCKS if "a" in clock))] if kind == "time" else []
     return [standard(kind, asked=asked), *others]
 
@@ -221,6 +222,7 @@ def likely(text: str, *, comma_land: bool) -> Iterator[Spelling]:
     yield standard("boolean")
 
 
+@cache
 def named(kind: str, format: str) -> Spelling:
     """The spelling that a user asked for by its format."""
     if kind in ("integer", "decimal", "float"):
