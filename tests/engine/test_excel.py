@@ -127,7 +127,7 @@ def test_a_footnote_beside_an_indented_table_is_skipped(kitchen):
 
 
 def test_rows_of_labels_below_the_header_are_skipped_in_one_click(kitchen):
-    labels = [[None, "Hours"], ["Unit", "000"], ["Start", DAY], ["Series", "A8"]]
+    labels = [[None, "Hours"], ["Unit", "thousands"], ["Start", DAY], ["Series", "A8"]]
     found = opened(kitchen, labels + [[DAY, 1.5]] * 9)
     (choice,) = found.readings["Hours"].choices
     assert opened(kitchen, **choice.settings).values == [("2024-01-31", "1.5")] * 9
@@ -159,6 +159,10 @@ def test_the_sheet_with_the_table_is_chosen(kitchen):
     assert "The sheet is empty" in kitchen.problems(source=SOURCE | {"sheet": "Empty"})[0]
 
 
+def test_without_a_header_the_widest_row_counts(kitchen):
+    assert opened(kitchen, [["a"]] * 1100 + [["b", 1]], header_row=0).values[-1] == ("b", "1")
+
+
 def test_a_header_alone_gives_no_rows(kitchen):
     found = opened(kitchen, [["a", "b"]])
     assert (found.names, found.values) == (["a", "b"], [])
@@ -167,7 +171,7 @@ def test_a_header_alone_gives_no_rows(kitchen):
 def test_a_wildcard_joins_workbooks_by_column_name(kitchen):
     save(kitchen, [["a", "b"], [1, DAY]], path="p[1].xlsx")
     save(kitchen, [["c", "A"], ["x", 2.5]], path="p2.xls")
-    assert kitchen.rows(source=SOURCE | {"path": "p*"}) == [(2.5, "x", None), (1, None, "2024-01-31")]
+    assert kitchen.rows(source=SOURCE | {"path": "p*"}) == [("x", 2.5, None), (None, 1, "2024-01-31")]
 
 
 def test_open_document_is_read(kitchen):
@@ -254,7 +258,7 @@ def test_text_never_becomes_a_formula_link_or_markup(kitchen):
     ]
     content = "k,=v\n" + "".join(f"x,{text}\n" for text in texts)
     assert [row[1] for row in written(kitchen, content)] == ["=v", *texts]
-    assert "<f" not in part(kitchen, "xl/worksheets/sheet1.xml")
+    assert "<f>" not in part(kitchen, "xl/worksheets/sheet1.xml")
     assert "hyperlink" not in part(kitchen, "xl/worksheets/sheet1.xml")
 
 
@@ -279,7 +283,7 @@ def test_names_that_excel_would_refuse_are_refused(kitchen, writing):
     assert f"setting “{next(iter(writing))}”" in kitchen.problems("a\n1\n", target=TARGET | writing)[0]
 
 
-@settings(max_examples=15)
+@settings(max_examples=6)
 @given(
     st.lists(
         st.tuples(

@@ -16,6 +16,7 @@ _MARKERS = re.compile(
     re.IGNORECASE,
 )
 _MOST_STRAYS = 0.1
+_MIXED = _("The cells have different types, so the column is text.")
 
 
 def explain(name: str, found: Guess, values: Collection[str], settings: Settings, *, comma_land: bool) -> Reading:
@@ -35,39 +36,44 @@ def explain(name: str, found: Guess, values: Collection[str], settings: Settings
 def explain_cells(name: str, texts: list[str], others: Type | None, values: list[str], settings: Settings) -> Reading:
     """For a sheet's column, from its text cells and from the type and values of its other cells."""
     if not texts or (others and others.kind == "text"):
-        return Reading(doubt=_("The cells have different types, so the column is text."))
+        return Reading(doubt=_MIXED)
     if others and all(map(_MARKERS.fullmatch, texts)):
         return _as_empty(others, texts, settings)
     found = guess(texts, comma_land=True)
-    if found.spelling and (not others or _alike(others, found.type)):
+    if found.spelling:
         doubt = _("“%(value)s” is stored as text, so the column stays text.", value=texts[0])
-        spelling = found.spelling
-        if others and others.kind in ("decimal", "float") and spelling.kind != "float":
-            spelling = spellings.number(others.kind, spelling.format)
-        elif others and others.kind == "datetime":
-            return Reading(doubt=doubt, choices=(_pin(name, "datetime"),))
-        return Reading(doubt=doubt, choices=(_read_as(name, spelling),))
-    reading = explain(name, Guess(Type("text"), undecided=found.undecided), texts, settings, comma_land=True)
-    if not others or (reading.choices and not any("nulls" in each.settings for each in reading.choices)):
+        reading = Reading(doubt=doubt, choices=(_read_as(name, found.spelling),))
+    else:
+        reading = explain(name, found, texts, settings, comma_land=True)
+    if not others:
         return reading
+    pins = (choice.settings["columns"][name] for choice in reading.choices if "columns" in choice.settings)
+    if choices := [
+        _pin(name, kind, pin.get("format", "")) for pin in pins if (kind := _wider(pin["type"], others.kind))
+    ]:
+        return Reading(doubt=reading.doubt, choices=tuple(choices))
     if len(texts) > max(1, _MOST_STRAYS * len(values)):
-        return Reading(doubt=_("The cells have different types, so the column is text."))
+        return Reading(doubt=_MIXED)
     return Reading(doubt=_also_holds(others.kind, texts), choices=(_pin(name, others.kind),))
 
 
-def _alike(one: Type, other: Type) -> bool:
-    return one.kind == other.kind or (one.is_number and other.is_number) or (one.is_moment and other.is_moment)
+def _wider(one: str, other: str) -> str | None:
+    """The kind that holds the values of both."""
+    for kinds in (["integer", "decimal", "float"], ["date", "datetime"], [one]):
+        if one in kinds and other in kinds:
+            return max(one, other, key=kinds.index)
+    return None
 
 
-def _pin(name: str, kind: str) -> Choice:
-    return Choice(_("Read as %(type)s", type=LABELS[kind]), {"columns": {name: {"type": kind}}})
+def _pin(name: str, kind: str, format: str = "") -> Choice:
+    if not format or (kind == "integer" and format == "1234.56"):
+        return Choice(_("Read as %(type)s", type=LABELS[kind]), {"columns": {name: {"type": kind}}})
+    label = _("Read as %(type)s like %(format)s", type=LABELS[kind], format=format)
+    return Choice(label, {"columns": {name: {"type": kind, "format": format}}})
 
 
 def _read_as(name: str, spelling: Spelling) -> Choice:
-    if not spelling.format or (spelling.kind == "integer" and spelling.format == "1234.56"):
-        return _pin(name, spelling.kind)
-    label = _("Read as %(type)s like %(format)s", type=LABELS[spelling.kind], format=spelling.format)
-    return Choice(label, {"columns": {name: {"type": spelling.kind, "format": spelling.format}}})
+    return _pin(name, spelling.kind, spelling.format)
 
 
 def _also_holds(kind: str, values: Sequence[str]) -> Message:

@@ -1,9 +1,11 @@
 """Finding the table among a sheet's rows: titles above it, its header, and footnotes below it."""
 
+import itertools
 import re
 from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 
 from .. import limits, schema
 from ..document import Settings
@@ -85,10 +87,22 @@ class Layout:
         """How many of the last filled rows `body` needs to see to find the end of the table."""
         return (self.footer_rows or _MOST_FOOTNOTES) + 1
 
+    @cached_property
+    def margin(self) -> int:
+        """How many empty columns lie to the left of the table."""
+        empty = (
+            at in self.unnamed and not any(filled(cells[at : at + 1]) for _number, cells in self.leading)
+            for at in range(len(self.names))
+        )
+        return sum(itertools.takewhile(bool, empty)) if self.leading else 0
+
+    def _indented(self, cells: Cells) -> Cells:
+        return cells if filled(cells[: self.margin]) else cells[self.margin :]
+
     @property
     def starts_with_values(self) -> bool:
         """Whether the first column holds numbers or dates."""
-        firsts = [cells[0] for _number, cells in self.leading[:20]]
+        firsts = [self._indented(cells)[0] for _number, cells in self.leading[:20]]
         return 2 * sum(map(is_value, firsts)) >= len(firsts) > 1
 
     def notes(self) -> list[Message]:
@@ -104,8 +118,13 @@ class Layout:
         return notes
 
     def may_be_footnote(self, cells: Cells) -> bool:
+        cells = self._indented(cells)
         first = cells[0].strip() if cells else ""
-        return len(self.names) > 1 and not is_value(first) and (reach(cells) == 1 or bool(_NOTE.match(first)))
+        return (
+            len(self.names) - self.margin > 1
+            and not is_value(first)
+            and (reach(cells) == 1 or bool(_NOTE.match(first)))
+        )
 
     def body(self, rows: Iterable[Row]) -> Iterator[Row]:
         """The data among the rows after the header. Empty rows are left out, and footnotes go to `footnotes`."""
@@ -117,9 +136,10 @@ class Layout:
 
     def _before_footnotes(self, rows: Iterable[Row]) -> Iterator[Row]:
         held: list[Row] = []
+        second = self.margin + 1
         for row in rows:
             cells = row[1]
-            if len(cells) > 1 and cells[1] and not held and not _NOTE.match(cells[0]) and cells[1].strip():
+            if len(cells) > second and not held and cells[second].strip() and not _NOTE.match(cells[second - 1]):
                 yield row
             elif not filled(cells) or (self.may_be_footnote(cells) and len(held) < _MOST_FOOTNOTES):
                 held += [row] if filled(cells) or not held or filled(held[-1][1]) else []
@@ -142,7 +162,7 @@ class Layout:
 
     def _opens_footnotes(self, held: list[Row], at: int) -> bool:
         """A last row with one cell may just be short, so it takes a second sign to call it a footnote."""
-        cells = held[at][1]
+        cells = self._indented(held[at][1])
         if not filled(cells):
             return False
         text, after_gap = cells[0].strip(), at > 0 and not filled(held[at - 1][1])
@@ -152,8 +172,8 @@ class Layout:
         return (after_gap and (prose or self.starts_with_values)) or (prose and self.starts_with_values)
 
 
-def find_layout(rows: Sequence[Row], settings: Settings) -> Layout:
-    """`rows` are the first of the sheet, empty ones included."""
+def find_layout(rows: Sequence[Row], settings: Settings, width: int = 0) -> Layout:
+    """`rows` are the first of the sheet, empty ones included. `width` is that of all rows, if it is known."""
     used = [at for at, (_number, cells) in enumerate(rows) if filled(cells)]
     if not used:
         raise invalid(_("The file is empty: it has not even a header."), "path")
@@ -166,7 +186,7 @@ def find_layout(rows: Sequence[Row], settings: Settings) -> Layout:
     if named:
         headings = _headings([cells for _number, cells in rows[first:below]])
     else:
-        headings = [""] * max((reach(rows[at][1]) for at in used if at >= start), default=1)
+        headings = [""] * (width or max((reach(rows[at][1]) for at in used if at >= start), default=1))
     check_width(len(headings))
     return Layout(
         names=unique_names(headings),

@@ -13,7 +13,7 @@ from ..context import Context
 from ..document import Settings
 from . import workbook
 from .cells import CellColumn, spelled
-from .layout import SAMPLE_ROWS, Layout, Row, find_layout
+from .layout import SAMPLE_ROWS, Layout, Row, check_width, find_layout
 
 _CELLS_PER_CHUNK = 400_000
 _Numbered = tuple[int, list[Any]]
@@ -33,11 +33,12 @@ def read_sheet(context: Context, path: Path, settings: Settings, columns: dict[s
     with workbook.opened(path) as book:
         choices = workbook.sheet_names(book)
         sheet = workbook.choose_sheet(book, settings.get("sheet"))
+    check_width(sheet.width)
     # Empty rows at the top are included, so these are the numbers that the user sees.
     numbered = enumerate(sheet.iter_rows(preserve_errors=True, empty_as_none=True), 1)
     rows = itertools.islice(numbered, 0 if "header_row" in settings or not sheet.start else sheet.start[0], None)
     head = list(itertools.islice(rows, SAMPLE_ROWS + 1))
-    layout = find_layout([_as_text(row) for row in head], settings)
+    layout = find_layout([_as_text(row) for row in head], settings, sheet.width)
     own = [columns.setdefault(name.casefold(), CellColumn()) for name in layout.names]
     nulls = [text.strip(" ") for text in settings.get("nulls", [])]
 

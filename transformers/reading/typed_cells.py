@@ -70,13 +70,15 @@ def _unpinned(column: Column, value: str, cells: CellColumn) -> tuple[Type, str]
 
 
 def _pinned(column: Column, value: str, cells: CellColumn, pin: Settings) -> tuple[Type, str]:
-    """A pinned format describes the text cells only."""
+    """A pinned format describes the text cells, and numbers such as 20240131 that stand for dates."""
     type = column.type
     if type.kind == "text":
         return TEXT, f"coalesce({column.id}, {value})"
     if type.kind == "decimal" and "scale" not in pin:
         type = decimal(max(type.scale, min(cells.places, LARGEST_SCALE)))
     other = spellings.standard(type.kind, asked=True).read(value, type, spare_zeros=True)
+    if type.is_moment and "format" in pin:
+        other += f", {spellings.named(type.kind, pin['format']).read(value, type)}"
     return type, f"coalesce(TRY_CAST({column.id} AS {type.sql}), {other})"
 
 
