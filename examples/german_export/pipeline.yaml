@@ -45,7 +45,7 @@ tables:
         name: Check numbers and amounts
         rules:
           - {column: invoice, required: true, unique: true, pattern: 'RE-\d{4}'}
-          - {column: amount, minimum: "0"}
+          - {column: amount, minimum: 0}
         on_error: reject
     target: {type: csv, path: out/invoices.csv}
     rejects: {type: ndjson, path: out/rejects.ndjson}

@@ -111,3 +111,8 @@ def test_sum_average_and_median_are_exact(kitchen, values):
     [(total, mean, median)] = kitchen.rows(csv, totals(a="sum(v)", b="avg(v)", c="median(v)"))
     assert (total, median) == (sum(values), statistics.median(values))
     assert abs(mean - sum(values) / len(values)) <= Decimal("0.5e-12")
+
+
+def test_large_decimals_that_cancel_out_are_no_overflow(kitchen):
+    large = calc("v", f"CASE WHEN n < 3 THEN n ELSE (7 - 2 * n) * {'9' * 38} END")
+    assert kitchen.rows("n\n1\n2\n3\n4\n", large, totals(x="sum(v)")) == [(3,)]

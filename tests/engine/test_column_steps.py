@@ -3,6 +3,8 @@
 from decimal import Decimal
 
 import pytest
+from hypothesis import example, given, settings
+from hypothesis import strategies as st
 
 from tests.kitchen import calc, select
 
@@ -43,7 +45,7 @@ def test_a_faulty_step_causes_no_false_problem_later(kitchen):
 
 
 @pytest.mark.parametrize(
-    ("text", "settings", "written"),
+    ("text", "change", "written"),
     [
         ("007", change("integer"), "7"),
         ("1.234,5", change("decimal", format="1.234,56", scale=2), "1234.50"),
@@ -58,8 +60,8 @@ def test_a_faulty_step_causes_no_false_problem_later(kitchen):
         ("yes", change("boolean"), "true"),
     ],
 )
-def test_text_is_read_in_its_format(kitchen, text, settings, written):
-    assert kitchen.csv(f"v|n\n{text}|1\n", settings, reading=AS_TEXT) == f"v,n\n{written},1\n"
+def test_text_is_read_in_its_format(kitchen, text, change, written):
+    assert kitchen.csv(f"v|n\n{text}|1\n", change, reading=AS_TEXT) == f"v,n\n{written},1\n"
 
 
 @pytest.mark.parametrize(
@@ -163,3 +165,21 @@ def test_unpivoted_columns_share_a_type_without_loss(kitchen):
     assert kitchen.csv("k,a,b\nx,1,2.50\ny,,3.00\n", unpivot) == "k,name,value\nx,a,1.00\nx,b,2.50\ny,b,3.00\n"
     assert "cannot share a column" in kitchen.problems("a,b\n1,x\n", unpivot)[0]
     assert kitchen.rows("a,b\n1,x\n", unpivot | {"as_text": True}) == [("a", "1"), ("b", "x")]
+
+
+NUMBERS = st.from_regex(r"-?(0|[1-9][0-9]{0,21})(\.[0-9]{1,12})?", fullmatch=True)
+
+
+@settings(max_examples=8)
+@given(st.lists(NUMBERS, min_size=1, max_size=30))
+@example(["-0", "0.0000001", "1.10", "100", "0.123456789012", "123456789012345.6", "18446744073709551616"])
+def test_any_number_comes_out_of_json_as_it_went_in(kitchen, numbers):
+    csv = quoted(*(f"[{number}]" for number in numbers))
+
+    def first(type):
+        flatten = step("flatten_json", column="v", columns=[{"name": "x", "path": "$[0]", "type": type}])
+        return [value for _n, value in kitchen.rows(csv, flatten, reading={"columns": {"v": "text"}})]
+
+    assert first("decimal") == [Decimal(number) for number in numbers]
+    assert first("text") == numbers
+    assert [value for _n, value in kitchen.rows(csv, step("explode_json", column="v", to="text"))] == numbers

@@ -7,6 +7,10 @@ import pytest
 
 from tests.kitchen import calc, keep, select
 from transformers import duck
+from transformers.context import Context
+from transformers.environment import Folder
+from transformers.plan import Plan
+from transformers.preview import previewing
 
 ROWS = 300_000
 NUMBERS = range(1, ROWS + 1)
@@ -89,3 +93,30 @@ def test_groups_and_their_rows_are_in_order(result):
 def test_a_stop_names_the_source_row_after_a_sort(kitchen, large_file):
     steps = step("sort", by=[{"column": "k"}]), calc("x", "1 / (n - 234567)")
     assert "row 234567" in kitchen.failure(None, *steps, source={"type": "csv", "path": str(large_file)})
+
+
+@pytest.mark.parametrize("size", [{"rows": 150_000}, {"percent": 50}])
+def test_a_sample_is_in_order_and_the_same_with_one_thread(result, monkeypatch, size):
+    steps = step("sample", **size), select("n")
+    chosen = [int(n) for (n,) in result(*steps)]
+    assert chosen == sorted(chosen) and len(chosen) == pytest.approx(ROWS / 2, rel=0.01)
+    monkeypatch.setitem(duck._CONFIG, "threads", 1)
+    assert [int(n) for (n,) in result(*steps)] == chosen
+
+
+def test_a_preview_has_the_order_of_the_run(kitchen, large_file, result):
+    other = kitchen.table("other", "k,tag\n" + "".join(f"{n % 900},{n}\n" for n in range(1000)))
+    other["steps"] = [step("sort", by=[{"column": "tag", "descending": True}])]
+    steps = [
+        step("sort", by=[{"column": "k"}]),
+        step("join", table="other", keys={"k": "k"}),
+        step("fill_down", columns=["rare"]),
+        step("remove_duplicates", columns=["rare", "tag"]),
+        step("row_number", column="place"),
+        select("n", "tag", "place"),
+    ]
+    document = kitchen.document(None, *steps, others=[other], source={"type": "csv", "path": str(large_file)})
+    context = Context(Folder(kitchen.folder), "validate")
+    with context, previewing(Plan(context, document).table(1), whole=True) as preview:
+        page = preview.page(len(steps), 1200, 100)
+    assert [tuple(cell or "" for cell in row) for row in page.rows] == result(*steps, others=[other])[1200:1300] != []

@@ -1,8 +1,14 @@
 """Steps that look at other rows or other tables."""
 
+from decimal import Decimal
+
 import pytest
 
 from tests.kitchen import calc, keep, select
+from transformers.context import Context
+from transformers.environment import Folder
+from transformers.plan import Plan
+from transformers.preview import previewing
 
 ORDERS = "n,person\n1,8\n2,\n3,7\n4,9\n5,8\n"
 PEOPLE = "id,name\n8,Bo\n7,Ana\n,Nobody\n8,Bob\n6,Cy\n"
@@ -110,7 +116,7 @@ def test_a_check_gives_each_reject_its_reason(kitchen):
         {"column": "id", "required": True, "unique": True},
         {"column": "code", "pattern": r"[A-Z]\d"},
         {"column": "day", "minimum": "2024-01-01"},
-        {"column": "units", "maximum": "9.5"},
+        {"column": "units", "maximum": Decimal("9.5")},
     ]
     csv = "id,code,day,units\n1,A12,,\n1,A1,2024-01-01,9\n,A1,,\n1,,,\n2,,2023-12-31,\n3,,,10\n"
     assert kitchen.rows(csv, step("check", rules=rules, on_error="reject")) == [(1, "A1", "2024-01-01", 9)]
@@ -141,7 +147,7 @@ def test_a_faulty_rule_is_found_before_the_run(kitchen, rule, message):
 
 def test_a_pivot_loses_no_value(kitchen):
     csv = "k,year,v\na,2023,1\na,2024,2\nb,2025,4\nb,,8\n"
-    pivot = step("pivot", group_by=["k"], column="year", values=["2023", "2024"], formula="sum(v)")
+    pivot = step("pivot", group_by=["k"], column="year", values=[2023, "2024"], formula="sum(v)")
     assert "row 3" in kitchen.failure(csv, pivot)
     assert kitchen.csv(csv, pivot | {"other_column": "rest"}) == "k,2023,2024,rest\na,1,2,\nb,,,12\n"
     message = kitchen.failure(csv, pivot | {"other_column": "rest", "formula": "single(v)"})
@@ -165,3 +171,10 @@ def test_a_pivot_loses_no_value(kitchen):
 )
 def test_no_rows_give_no_rows(kitchen, settings):
     assert kitchen.rows("a,b\n", settings) == []
+
+
+def test_a_preview_marks_the_cells_that_were_filled(kitchen):
+    document = kitchen.document("n,v\n1,a\n2,\n", step("fill_down", columns=["v"]))
+    context = Context(Folder(kitchen.folder), "glimpse")
+    with context, previewing(Plan(context, document).table(0), whole=False) as preview:
+        assert preview.page(1, 0, 10).changed == [[False, False], [False, True]]

@@ -19,6 +19,7 @@ if TYPE_CHECKING:
 
 _ROW_DIGITS = 12  # no group has a trillion rows
 _LARGEST_SQUARED = 1e140  # DuckDB's statistics throw if a sum of squares is not finite
+_SEE_NULLS = ("list", "first", "last", "arg_min_null", "arg_max_null")
 
 
 @dataclass(frozen=True)
@@ -26,19 +27,22 @@ class Group(Call):
     """One call of an aggregate. Its `args` are values of each row; `grouping` is the scope of each group's values."""
 
     grouping: Grouping
-    condition: str | None  # the id that says which rows take part
+    condition: str | None  # the id of its FILTER
+    only: str | None = None  # the id of a further condition, for a pivot's cell
     distinct: bool = False
     order: tuple[str, ...] = ()  # the call's own ORDER BY
 
     def value(self, expr: Expr) -> str:
-        return self.flow.value(expr.only_if(self.condition) if self.condition else expr)
+        return self.grouping.row_value(expr.only_if(self.condition) if self.condition else expr)
 
-    def total(self, name: str, *args: str, where: str | None = None, ordered: bool = False) -> str:
+    def total(self, name: str, first: str, *more: str, where: str | None = None, ordered: bool = False) -> str:
         """The id of DuckDB's aggregate `name` over the rows that take part, if `ordered` in their order."""
-        order = (args[0],) if self.distinct else (*self.order, self.flow.position)
+        conditions = " AND ".join(filter(None, [self.condition, self.only, where]))
+        if conditions and name not in _SEE_NULLS:  # the time for FILTER grows with the square of their number
+            first, conditions = f"CASE WHEN {conditions} THEN {first} END", ""
+        order = (first,) if self.distinct else (*self.order, self.flow.position)
         order_by = f" ORDER BY {', '.join(order)}" if ordered else ""
-        call = f"{name}({'DISTINCT ' * self.distinct}{', '.join(args)}{order_by})"
-        conditions = " AND ".join(filter(None, [self.condition, where]))
+        call = f"{name}({'DISTINCT ' * self.distinct}{', '.join([first, *more])}{order_by})"
         return self.grouping.total(f"{call} FILTER ({conditions})" if conditions else call)
 
 
@@ -53,7 +57,7 @@ Build = Callable[[Group], Expr]
 
 
 def _count(group: Group) -> Expr:
-    return Expr(group.total("count", *([group.value(each) for each in group.args] or ["*"])), INTEGER)
+    return Expr(group.total("count", group.value(group.args[0]) if group.args else "1"), INTEGER)
 
 
 def _count_distinct(group: Group) -> Expr:
@@ -61,7 +65,7 @@ def _count_distinct(group: Group) -> Expr:
 
 
 def _count_if(group: Group) -> Expr:
-    return Expr(group.total("count", "*", where=group.value(group.args[0])), INTEGER)
+    return Expr(group.total("count", "1", where=group.value(group.args[0])), INTEGER)
 
 
 def _plain(name: str) -> Build:
@@ -78,9 +82,10 @@ def _wide_sum(group: Group, value: str) -> Expr:
         return Expr(scope.let(f"CAST({group.total('sum', value)} AS {decimal(0).sql})"), decimal(0))
     # DuckDB's sum throws on overflow. The rare values that could cause one are added apart, where it can be caught.
     limit = f"CAST('1e{DIGITS - _ROW_DIGITS - type.scale}' AS {type.sql})"
-    small = group.total("sum", f"CASE WHEN abs({value}) < {limit} THEN {value} END")
-    large = group.total("list", value, where=f"abs({value}) >= {limit}")
-    both = f"TRY(CAST(list_sum(list_sort({large})) + coalesce({small}, 0) AS {type.sql}))"
+    small = group.total("sum", value, where=f"abs({value}) < {limit}")
+    large = group.total("string_agg", f"CAST({value} AS VARCHAR)", "' '", where=f"abs({value}) >= {limit}")
+    listed = f"list_sort(CAST(string_split({large}, ' ') AS {type.sql}[]))"
+    both = f"TRY(CAST(list_sum({listed}) + coalesce({small}, 0) AS {type.sql}))"
     total = scope.let(f"CASE WHEN {large} IS NULL THEN {small} ELSE {both} END")
     return Expr(total, type).failing(f"({total} IS NULL AND {large} IS NOT NULL)", OVERFLOW)
 
@@ -163,7 +168,7 @@ def _statistic(name: str) -> Build:
         values = [group.value(each) for each in group.args]
         small = " AND ".join(f"abs({value}) < {_LARGEST_SQUARED}" for value in values)
         result = group.total(name, *values, where=small, ordered=True)
-        too_large = group.total("count", "*", where=f"NOT ({small})")
+        too_large = group.total("count", "1", where=f"NOT ({small})")
         return Expr(f"CASE WHEN isfinite({result}) THEN {result} END", FLOAT).failing(f"({too_large} > 0)", OVERFLOW)
 
     return build

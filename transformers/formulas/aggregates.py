@@ -13,11 +13,11 @@ from typing import TYPE_CHECKING, Any
 from .. import types
 from ..messages import _
 from ..problems import Invalid, invalid
-from ..types import BOOLEAN, Column
-from . import conversions, logic, syntax
-from .aggregate_functions import FUNCTIONS, Group, find
+from ..types import Column
+from . import conversions, syntax
+from .aggregate_functions import FUNCTIONS, Aggregate, Group, find
 from .compiler import Compiler
-from .expression import Expr, constant
+from .expression import Expr
 from .syntax import Node
 
 if TYPE_CHECKING:
@@ -33,20 +33,28 @@ class Grouping:
         self.aggregates: dict[str, str] = {}  # SQL → id
         self.definitions: dict[str, str] = {}  # id → SQL over those ids
         self._results: dict[str, _Results] = {}
+        self._row_values: dict[Expr, str] = {}
 
-    def add(self, formula: str, *, only: str | None = None) -> None:
-        """Prepare the formula's aggregates, over the rows for which the id `only` is true if it is given."""
+    def add(self, formula: str, *, cells: Sequence[str | None] = (None,)) -> None:
+        """Prepare the formula's aggregates. `cells` are ids of conditions, on whose rows it is computed separately."""
         inner = _Inner(self, formula)
         results = self._results.setdefault(formula, {})
         for node in _aggregate_calls(syntax.parse(formula)):
             try:
-                results[node.get("query_location"), only] = inner.aggregate(node, only)
+                function, group = inner.aggregate(node)
+                for only in () if inner.problems else cells:
+                    results[node.get("query_location"), only] = function.apply(replace(group, only=only))
             except Invalid as error:
-                inner.problems += [
-                    replace(each, span=each.span or syntax.span(formula, node)) for each in error.problems
-                ]
+                span = syntax.span(formula, node)
+                inner.problems += [replace(each, span=each.span or span) for each in error.problems]
         if inner.problems:
             raise Invalid(*dict.fromkeys(inner.problems))
+
+    def row_value(self, expr: Expr) -> str:
+        """Like `Flow.value`, but once for all aggregates that use it."""
+        if expr not in self._row_values:
+            self._row_values[expr] = self.flow.value(expr)
+        return self._row_values[expr]
 
     def let(self, sql: str) -> str:
         """An id for a value of each group, which will exist after `group`."""
@@ -95,18 +103,16 @@ class _Inner(Compiler):
         super().__init__(grouping.flow)
         self.grouping, self.text = grouping, text
 
-    def aggregate(self, node: Node, only: str | None) -> Expr:
+    def aggregate(self, node: Node) -> tuple[Aggregate, Group]:
         flow, name = self.flow, node["function_name"].lower().removesuffix("_star")
         function = find(name)
         assert function
         if any(argument.get("name") for argument in node.get("arguments", [])):
-            return self._unsupported(node)
+            self._unsupported(node)
         if node.get("distinct") and not function.takes_distinct:
             raise invalid(_("DISTINCT cannot be used in %(name)s().", name=name))
 
-        conditions = [Expr(only, BOOLEAN)] if only else []
-        conditions += [conversions.to_condition(self.compile(node["filter"]))] if "filter" in node else []
-        condition = flow.value(logic.conjunction(flow, "AND", conditions)) if conditions else None
+        condition = flow.value(conversions.to_condition(self.compile(node["filter"]))) if "filter" in node else None
         group = Group(flow, name, [], self.grouping, condition, distinct=bool(node.get("distinct")))
         order = []
         for key in node.get("order_bys", {}).get("orders", []):
@@ -114,9 +120,7 @@ class _Inner(Compiler):
             nulls = "FIRST" if key["null_order"] == "NULLS FIRST" else "LAST"
             order.append(f"{group.value(self.compile(key['expression']))} {direction} NULLS {nulls}")
         args = [self.compile(each) for each in syntax.arguments(node)]
-        if self.problems:
-            return constant(None)
-        return function.apply(replace(group, args=args, order=tuple(order)))
+        return function, replace(group, args=args, order=tuple(order))
 
     def _function(self, node: Node) -> Expr:
         if _is_aggregate(node):

@@ -1,6 +1,7 @@
 """Finding each value of a column in a list that the user typed."""
 
 from collections.abc import Sequence
+from decimal import Decimal
 
 from .. import duck
 from ..flow import Flow
@@ -12,7 +13,15 @@ from ..reading import spellings
 from ..sql import literals
 from ..types import Column, Type, as_text
 
+VALUE_TYPES = ["string", "number", "boolean"]  # so that a pipeline file needs no quotes around 2024
 _SHORT_LIST = 16
+
+
+def text_of(value: object) -> str:
+    """A setting of the `VALUE_TYPES` as it was typed."""
+    if isinstance(value, Decimal):
+        return f"{value:f}"
+    return str(value).lower() if isinstance(value, bool) else str(value)
 
 
 def respelled(texts: Sequence[str], type: Type) -> list[str | None]:

@@ -19,10 +19,6 @@ def running(flow: Flow, windows: Sequence[str]) -> list[str]:
     return ids
 
 
-def row_number(flow: Flow) -> str:
-    return running(flow, ["row_number() OVER ()"])[0]
-
-
 def repeats(flow: Flow, key: Sequence[Column], *, from_end: bool = False) -> str:
     """An id that is true if an earlier row, or with `from_end` a later one, has the same key. Null equals null."""
     id, position = flow.new_id(), flow.position

@@ -11,7 +11,7 @@ from ..formulas.functions import patterns
 from ..messages import _, gettext_noop
 from ..problems import Invalid, invalid, within
 from ..rows import Fault
-from ..shaping import order
+from ..shaping import lookups, order
 from ..sql import literal
 from ..types import Column
 
@@ -53,21 +53,24 @@ def _faults(flow: Flow, column: Column, rule: Settings) -> Iterator[Fault]:
             patterns.check(rule["pattern"])
         reason = _("“%(name)s” does not match the pattern %(pattern)s.", name=name, pattern=rule["pattern"])
         yield Fault(f"NOT regexp_full_match({to_text(flow, value).sql}, {literal(rule['pattern'])})", reason, shown)
-    for bound, beyond, reason in (
-        ("minimum", "{0} < {1}", _("“%(name)s” must be at least %(limit)s.", name=name, limit=rule.get("minimum", ""))),
-        ("maximum", "{0} > {1}", _("“%(name)s” can be at most %(limit)s.", name=name, limit=rule.get("maximum", ""))),
-    ):
+    for bound in ("minimum", "maximum"):
         if bound in rule and not column.type.blank:
-            if column.type.kind in ("text", "json"):  # in which 9 would be more than 10
-                message = _(
-                    "“%(name)s” is %(type)s, which has no range. Change its type first.",
-                    name=name,
-                    type=column.type.label,
-                )
-                raise invalid(message, bound)
             with within(bound):
-                outside = logic.compare(flow, beyond, [value, constant(rule[bound])])
-            yield from (*outside.faults, Fault(outside.sql, reason, shown))
+                yield from _beyond(flow, column, lookups.text_of(rule[bound]), upper=bound == "maximum")
+
+
+def _beyond(flow: Flow, column: Column, limit: str, *, upper: bool) -> list[Fault]:
+    name, type = column.name, column.type
+    if type.kind in ("text", "json"):  # in which 9 would be more than 10
+        raise invalid(
+            _("“%(name)s” is %(type)s, which has no range. Change its type first.", name=name, type=type.label)
+        )
+    outside = logic.compare(flow, "{0} > {1}" if upper else "{0} < {1}", [Expr.of(column), constant(limit)])
+    if upper:
+        reason = _("“%(name)s” can be at most %(limit)s.", name=name, limit=limit)
+    else:
+        reason = _("“%(name)s” must be at least %(limit)s.", name=name, limit=limit)
+    return [*outside.faults, Fault(outside.sql, reason, (column,))]
 
 
 def _repeated(flow: Flow, key: Sequence[Column]) -> Fault:
@@ -81,8 +84,9 @@ def summary(settings: Settings) -> str:
     return ", ".join(dict.fromkeys(names))
 
 
-def _text(title: str, description: str) -> schema.Schema:
-    return schema.field("string", title, description, minLength=1)
+def _bound(title: str) -> schema.Schema:
+    description = gettext_noop("A number, or a date such as 2024-01-31.")
+    return schema.field("string", title, description, minLength=1) | {"type": lookups.VALUE_TYPES}
 
 
 _RULE = schema.record(
@@ -94,9 +98,14 @@ _RULE = schema.record(
         "unique": schema.field(
             "boolean", gettext_noop("Unique"), gettext_noop("A value fails from its second row on."), default=False
         ),
-        "pattern": _text(gettext_noop("Pattern"), gettext_noop("A regular expression that the whole value matches.")),
-        "minimum": _text(gettext_noop("At least"), gettext_noop("A number, or a date such as 2024-01-31.")),
-        "maximum": _text(gettext_noop("At most"), gettext_noop("A number, or a date such as 2024-12-31.")),
+        "pattern": schema.field(
+            "string",
+            gettext_noop("Pattern"),
+            gettext_noop("A regular expression that the whole value matches."),
+            minLength=1,
+        ),
+        "minimum": _bound(gettext_noop("At least")),
+        "maximum": _bound(gettext_noop("At most")),
     },
     required=["column"],
 )
@@ -123,7 +132,7 @@ ENTRY = Step(
     examples=[
         Example(
             _("Set aside repeated ids and negative amounts"),
-            {"rules": [{"column": "id", "unique": True}, {"column": "amount", "minimum": "0"}], "on_error": "reject"},
+            {"rules": [{"column": "id", "unique": True}, {"column": "amount", "minimum": 0}], "on_error": "reject"},
             given="id,amount\n1,5\n2,-1\n1,7\n3,\n",
             gives="id,amount\n1,5\n3,\n",
         )

@@ -14,10 +14,10 @@ def build(flow: Flow, settings: Settings) -> None:
     name, number_name = settings.get("into", column.name), settings.get("number_column")
     numbering = [(number_name, ("number_column",))] if number_name else []
     require_free(without(flow.columns, [column]), [(name, ("into",)), *numbering])
-    json = json_values.protected(flow, column)
+    json = json_values.as_json(flow, column)
     flow.fail([Fault(f"NOT starts_with({json}, '[') AND {json} <> 'null'", _("The value is not a list."), (column,))])
 
-    entries = flow.let(f"CASE WHEN starts_with({json}, '[') THEN json_extract({json}, '$[*]') END")
+    entries = json_values.entries(flow, json)
     entry, number = flow.new_id(), flow.new_id()
     # The shorter of two lists is padded with null, so a row without entries still gives one row.
     numbers = f"CASE WHEN len({entries}) > 0 THEN range(1, len({entries}) + 1) ELSE [NULL] END"

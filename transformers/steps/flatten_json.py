@@ -13,18 +13,13 @@ def build(flow: Flow, settings: Settings) -> None:
     column, fields = flow.column(settings["column"], "column"), settings["columns"]
     staying = flow.columns if settings["keep"] else without(flow.columns, [column])
     require_free(staying, [(field["name"], ("columns", at, "name")) for at, field in enumerate(fields)])
-    paths = []
+    wanted = []
     for at, field in enumerate(fields):
         with within("columns", at, "path"):
-            paths.append(json_values.path_literal(field.get("path", field["name"])))
+            wanted.append((json_values.path_literal(field.get("path", field["name"])), field["type"]))
 
-    json = json_values.protected(flow, column)
-    # One call parses the JSON once for all its paths, but it takes none that has a wildcard.
-    simple = [path for path in paths if "*" not in path]
-    found = flow.let(f"json_extract({json}, [{', '.join(simple)}])") if simple else ""
     new = []
-    for field, path in zip(fields, paths, strict=True):
-        part = f"{found}[{simple.index(path) + 1}]" if path in simple else f"to_json(json_extract({json}, {path}))"
+    for field, part in zip(fields, json_values.parts(flow, json_values.as_json(flow, column), wanted), strict=True):
         value = json_values.typed(flow, part, field["name"], field["type"], field)
         new.append(Column(field["name"], value.type, flow.value(value)))
     expand(flow, column, new, keep=settings["keep"])

@@ -100,9 +100,10 @@ def _join(flow: Flow, other: OtherTable, keys: Sequence[_Key], brought: Sequence
     pairs = zip([*brought, *(key.other for key in keys)], [*added, *their_keys], strict=True)
     items = ", ".join(f"{old.id} AS {new.id}" for old, new in pairs)
     numbered = f"SELECT {items}, {_other_keys(keys)}, row_number() OVER () AS {match} FROM {other.relation}"
-    same_key = f"OVER (PARTITION BY {', '.join(f'key_{at}' for at in range(len(keys)))})"
-    # True for only the first of several matches, so that each multiplied row is counted once.
-    theirs = f"SELECT *, {match} = min({match}) {same_key} AND count(*) {same_key} > 1 AS {several} FROM ({numbered})"
+    same_key = ", ".join(f"key_{at}" for at in range(len(keys)))
+    # Only the first of several matches is marked, so that each multiplied row is counted once.
+    firsts = f"SELECT min({match}) FROM ({numbered}) GROUP BY {same_key} HAVING count(*) > 1"
+    theirs = f"SELECT *, {match} IN ({firsts}) AS {several} FROM ({numbered})"
     joined = f"{flow.rows} {'FULL' if full else 'LEFT'} JOIN ({theirs}) ON {_on(keys)}"
     select = f"SELECT * FROM {joined} ORDER BY {position} NULLS LAST, {match}"
     flow.reshape(select, [*flow.columns, *added], traceable=not full)

@@ -11,9 +11,13 @@ from ..shaping.columns import require_free
 from ..types import BLANK
 
 
+def _values(settings: Settings) -> list[str]:
+    return [lookups.text_of(value) for value in settings["values"]]
+
+
 def build(flow: Flow, settings: Settings) -> None:
     keys = flow.named_columns(settings.get("group_by", []), "group_by")
-    column, values, formula = flow.column(settings["column"], "column"), settings["values"], settings["formula"]
+    column, values, formula = flow.column(settings["column"], "column"), _values(settings), settings["formula"]
     names: list[tuple[str, SettingPath]] = [
         (settings["prefix"] + each, ("values", at)) for at, each in enumerate(values)
     ]
@@ -29,8 +33,7 @@ def build(flow: Flow, settings: Settings) -> None:
 
     grouping = Grouping(flow, keys)
     with within("formula"):
-        for condition in conditions:
-            grouping.add(formula, only=condition)
+        grouping.add(formula, cells=conditions)
         grouping.group()
         cells = [grouping.result(formula, only=condition) for condition in conditions]
     for (name, _setting), cell in zip(names, cells, strict=True):
@@ -38,7 +41,7 @@ def build(flow: Flow, settings: Settings) -> None:
 
 
 def salvage(flow: Flow, settings: Settings) -> None:
-    names = [*settings.get("group_by", []), *(settings.get("prefix", "") + each for each in settings["values"])]
+    names = [*settings.get("group_by", []), *(settings.get("prefix", "") + each for each in _values(settings))]
     names += [settings["other_column"]] if "other_column" in settings else []
     flow.columns = [flow.new_column(name, BLANK) for name in names]
 
@@ -57,7 +60,7 @@ ENTRY = Step(
                 "array",
                 gettext_noop("Values"),
                 gettext_noop("Each gets a column, so the result has the same columns whatever the data holds."),
-                items={"type": "string", "minLength": 1},
+                items={"type": lookups.VALUE_TYPES, "minLength": 1},
                 minItems=1,
                 maxItems=limits.COLUMNS,
             ),
@@ -82,7 +85,7 @@ ENTRY = Step(
     ),
     build=build,
     salvage=salvage,
-    summary=lambda settings: f"{settings['column']} → {', '.join(settings['values'])}: {settings['formula']}",
+    summary=lambda settings: f"{settings['column']} → {', '.join(_values(settings))}: {settings['formula']}",
     examples=[
         Example(
             _("A column for each month"),

@@ -14,8 +14,12 @@ from ..sql import literal
 from ..types import TEXT
 
 
+def _values(settings: Settings) -> dict[str, str]:
+    return {old: lookups.text_of(new) for old, new in settings["values"].items()}
+
+
 def build(flow: Flow, settings: Settings) -> None:
-    column, values = flow.column(settings["column"], "column"), settings["values"]
+    column, values = flow.column(settings["column"], "column"), _values(settings)
     place = lookups.place_in(flow, column, list(values), [("values", old) for old in values])
 
     old, filled = Expr.of(column), [new for new in values.values() if new]
@@ -46,9 +50,7 @@ ENTRY = Step(
                 "object",
                 gettext_noop("Replacements"),
                 gettext_noop("On either side, an empty entry stands for null."),
-                additionalProperties=schema.field(
-                    "string", gettext_noop("New value"), gettext_noop("What it becomes.")
-                ),
+                additionalProperties={"type": lookups.VALUE_TYPES, "title": gettext_noop("New value")},
                 minProperties=1,
                 x_key_title=gettext_noop("Old value"),
             ),
@@ -71,7 +73,7 @@ ENTRY = Step(
     build=build,
     salvage=lambda flow, settings: assume(flow, [settings.get("into") or settings["column"]]),
     summary=lambda settings: (
-        f"{settings['column']}: " + ", ".join(map(" → ".join, list(settings["values"].items())[:5]))
+        f"{settings['column']}: " + ", ".join(map(" → ".join, list(_values(settings).items())[:5]))
     ),
     examples=[
         Example(

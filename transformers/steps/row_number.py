@@ -15,7 +15,7 @@ def build(flow: Flow, settings: Settings) -> None:
         select = f"SELECT *, row_number() OVER ({window}) AS {number} FROM {flow.rows} ORDER BY {position}"
         flow.reshape(select, flow.columns, traceable=True)
     else:
-        number = order.row_number(flow)
+        [number] = order.running(flow, ["row_number() OVER ()"])
     flow.put(settings["column"], Expr(number, INTEGER))
 
 

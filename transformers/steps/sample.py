@@ -12,15 +12,18 @@ from ..shaping import order
 def build(flow: Flow, settings: Settings) -> None:
     if ("rows" in settings) == ("percent" in settings):
         raise invalid(_("Give either a number of rows or a percentage."), "rows")
-    # A row's lot follows from its number and the seed alone, so the number of threads has no say.
-    number = order.row_number(flow)
-    lot = f"hash(xor(CAST({Random(int(settings['seed'])).getrandbits(64)} AS UBIGINT), hash({number})))"
+    # A row's lot follows from its position and the seed alone, so the number of threads has no say.
+    rows, position, chosen = flow.rows, flow.position, flow.new_id()
+    lot = f"hash(xor(CAST({Random(int(settings['seed'])).getrandbits(64)} AS UBIGINT), hash({position})))"
     if "percent" in settings:
-        flow.keep(f"{lot} % 100 < {int(settings['percent'])}")
-        return
-    chosen = flow.new_id()
-    winners = f"SELECT {number} FROM {flow.rows} ORDER BY {lot}, {number} LIMIT {int(settings['rows'])}"
-    select = f"SELECT *, {number} IN ({winners}) AS {chosen} FROM {flow.rows} ORDER BY {number}"
+        select = f"SELECT *, {lot} % 100 < {int(settings['percent'])} AS {chosen} FROM {rows}"
+    else:
+        winners = f"{position} IN (SELECT {position} FROM {rows} ORDER BY {lot} LIMIT {int(settings['rows'])})"
+        # The others go on only to be counted, so they need neither values nor order.
+        select = (
+            f"(SELECT *, true AS {chosen} FROM {rows} WHERE {winners} ORDER BY {position}) "
+            f"UNION ALL BY NAME SELECT false AS {chosen} FROM {rows} WHERE NOT {winners}"
+        )
     flow.reshape(select, flow.columns, traceable=True)
     flow.keep(chosen)
 
