@@ -5,7 +5,7 @@ A pattern is written once and run by two engines: by Python on a sample, and by 
 
 import re
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cache
 
 from .. import duck, json_sql
@@ -50,7 +50,8 @@ class Spelling:
     kind: str
     format: str
     pattern: str
-    convert: Callable[[str, Type], str]  # SQL from matching text to its value, or to null if it has none
+    # SQL from matching text to its value, or to null if it has none. Equal spellings each make their own function.
+    convert: Callable[[str, Type], str] = field(compare=False)
     weak: str = ""  # matching text that is no proof of this spelling, since another reading is as likely
     mark: str = ""  # a decimal's
 
