@@ -9,7 +9,7 @@ from .. import json_sql, limits, types
 from ..context import GLIMPSE_ROWS, Context
 from ..document import Settings
 from ..messages import _, with_suggestion
-from ..problems import invalid
+from ..problems import Invalid, Problem, invalid
 from ..reading import spellings
 from ..rows import Fault, Rows
 from ..sql import read_parquet
@@ -55,7 +55,8 @@ def _chosen(tables: Sequence[Table], label: str | None) -> Table:
     if table := tables[0] if label is None and len(tables) == 1 else find_table(tables, label or "", any_case=True):
         return table
     missing = _("The database has no table “%(name)s”.", name=label) if label else _("Name a table or write a query.")
-    raise invalid(with_suggestion(missing, label or "", (table.label for table in tables)), "table")
+    labels = tuple(table.label for table in tables)
+    raise Invalid(Problem(with_suggestion(missing, label or "", labels), ("table",), options=labels))
 
 
 def _spooled(context: Context, database: Database, batches: Generator[Any]) -> tuple[str | None, int]:
