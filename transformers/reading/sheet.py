@@ -15,7 +15,7 @@ from . import workbook
 from .cells import CellColumn, spelled
 from .layout import SAMPLE_ROWS, Layout, Row, check_width, find_layout
 
-_CELLS_PER_CHUNK = 400_000
+_CELLS_PER_CHUNK = 100_000
 _Numbered = tuple[int, list[Any]]
 
 
