@@ -56,6 +56,8 @@ def context(workspace: Workspace) -> dict[str, Any]:
         settings = assignments.as_typed(schema, card.settings, names)
         fields = schema_forms.fields(schema, settings, _offers(workspace), skip=NOT_IN_FORM)
         found["fields"] = sorted((each for each in fields if not each.advanced), key=lambda each: each.key != "name")
+        for field in found["fields"]:
+            field.placeholder = card.kind if field.key == "name" else field.placeholder
         found["advanced"] = [each for each in fields if each.advanced]
         found["advanced_open"] = any(each.key in card.settings for each in found["advanced"])
     if card.part == "source":

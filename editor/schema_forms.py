@@ -187,6 +187,8 @@ def _value(name: str, rules: Schema, data: QueryDict, old: Any = None) -> Any:
         return _MISSING
     if widget == "number":
         return typed_number(text)
+    if widget == "text" and "number" in rules["type"] and str(number := typed_number(text)) == text:
+        return number
     try:
         return from_json(text) if widget == "select" else document.parse(text.encode()) if widget == "json" else text
     except (Invalid, ValueError):

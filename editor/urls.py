@@ -1,9 +1,9 @@
 from django.contrib.auth.views import LogoutView
-from django.urls import include, path, re_path
+from django.urls import URLPattern, URLResolver, include, path, re_path
 
 from .views import account, columns, connections, parts, pipelines, preview, revisions, runs, steps, tables
 
-_part = [
+_part: list[URLPattern | URLResolver] = [
     path("", parts.part, name="part"),
     path("preview/", preview.preview),
     path("builder/", steps.condition_builder),
@@ -11,14 +11,14 @@ _part = [
     path("columns/<int:position>/<slug:action>/", columns.act),
     re_path(r"^(?P<action>move|toggle|duplicate|delete)/$", steps.act),
 ]
-_table = [
+_table: list[URLPattern | URLResolver] = [
     path("add/", steps.add, name="add-step"),
     path("keep-copy/", steps.keep_copy, name="keep-copy"),
     path("upload/", tables.upload, name="replace-file"),
     re_path(r"^(?P<action>rename|settle|accept|branch|delete)/$", tables.act, name="table-action"),
     re_path(r"^(?P<part>source|target|[0-9]{1,4})/", include(_part)),
 ]
-_pipeline = [
+_pipeline: list[URLPattern | URLResolver] = [
     path("", pipelines.overview, name="pipeline"),
     path("rename/", pipelines.rename, name="rename"),
     path("parameters/", pipelines.set_parameters, name="parameters"),

@@ -3,7 +3,8 @@
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, reduce
+from operator import getitem
 from typing import Any
 
 from django.http import Http404
@@ -122,9 +123,7 @@ class Workspace:
         """The selected card's problems, for the script that puts each beside its field."""
         found = []
         for problem in self.card.problems:
-            text: Any = self.card.settings
-            for key in problem.setting if problem.span else ():
-                text = text[key] if isinstance(text, dict | list) else text
+            text: Any = reduce(getitem, problem.setting, self.card.settings) if problem.span else ""  # type: ignore[arg-type]
             missing = bool(problem.setting) and problem.setting[0] not in self.card.settings
             found.append(
                 {"path": problem.setting, "message": say(problem.message), "missing": missing}

@@ -38,8 +38,8 @@ class ConnectionForm(forms.Form):
     folder = forms.CharField(label=_("Folder"), required=False, help_text=_("An absolute path on the server."))
     shared = forms.BooleanField(label=_("Everyone may use it"), required=False)
 
-    def __init__(self, owner: Any, *args: Any, **options: Any) -> None:
-        super().__init__(*args, label_suffix="", **options)
+    def __init__(self, owner: Any, data: Any) -> None:
+        super().__init__(data)
         self.owner = owner
         if not owner.is_superuser:
             kinds = [each for each in Connection.Kind.choices if each[0] != Connection.Kind.FOLDER]

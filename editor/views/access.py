@@ -27,9 +27,7 @@ def pipeline_view(view: View) -> View:
         try:
             response = view(request, pipeline, **more)
         except Conflict:
-            # Only the banner is swapped in, so whatever was typed stays on the page.
-            banner = render(request, "editor/conflict.html", {"pipeline": pipeline, **more}, status=409)
-            return push_url(reswap(retarget(banner, "#alerts"), "innerHTML show:none"), False)
+            return as_banner(render(request, "editor/conflict.html", {"pipeline": pipeline, **more}, status=409))
         except Refused as refusal:
             messages.error(request, str(refusal))
             return back(request, pipeline)
@@ -38,6 +36,11 @@ def pipeline_view(view: View) -> View:
         return response
 
     return wrapper
+
+
+def as_banner(response: HttpResponse) -> HttpResponse:
+    """Shows the response over the page, so that whatever was typed stays there."""
+    return push_url(reswap(retarget(response, "#alerts"), "innerHTML"), False)
 
 
 def back(request: HttpRequest, pipeline: Pipeline) -> HttpResponse:

@@ -12,7 +12,7 @@ from pipelines import drafts, steps
 from pipelines.environment import planning
 from pipelines.models import Pipeline
 from transformers.catalogue import SOURCES, STEPS, TARGETS, Catalogue
-from transformers.document import Document, Settings
+from transformers.document import Document, Settings, to_json
 
 from .. import assignments, panel, schema_forms, workspace
 from .access import pipeline_view, position_of, table_of, version
@@ -32,7 +32,7 @@ def part(request: HttpRequest, pipeline: Pipeline, index: int, part: str) -> Htt
         context = {"pipeline": pipeline, "workspace": opened, "card": opened.card, "burst": secrets.token_hex(8)}
         context |= panel.context(opened) | {"steps": sorted(STEPS.items(), key=lambda each: _usual_first(each[0]))}
         if opened.card.is_step:
-            groups = opened.card.entry and opened.card.entry.kind == "blocking"
+            groups = opened.card.entry and "x-aggregates" in to_json(opened.card.entry.settings)
             context["completions"] = [*panel.completions(opened), *panel.function_help(with_aggregates=bool(groups))]
         return render(request, "editor/table.html", context)
 
@@ -80,7 +80,8 @@ def _save_end(request: HttpRequest, pipeline: Pipeline, index: int, part: str) -
 
 def _for_new_type(catalogue: Catalogue[Any], settings: Settings, table_name: str) -> Settings:
     """Only the file is carried over, and a target's gets the suffix of its new type."""
-    entry, kept = catalogue[settings["type"]], {key: settings[key] for key in ("type", "path") if key in settings}
+    entry = catalogue[settings["type"]]
+    kept: Settings = {key: settings[key] for key in ("type", "path") if key in settings}
     if catalogue is SOURCES:
         return kept
     if not entry.suffix:

@@ -3,14 +3,13 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.utils.translation import gettext as _
 from django.views.decorators.http import require_POST
-from django_htmx.http import push_url, reswap, retarget
 
 from pipelines import changes, drafts, revisions, runs
 from pipelines.models import Pipeline
 from transformers.problems import Invalid, Place
 
 from ..workspace import part_url
-from .access import back, pipeline_view, version
+from .access import as_banner, back, pipeline_view, version
 
 
 @require_POST
@@ -20,8 +19,7 @@ def apply(request: HttpRequest, pipeline: Pipeline, run: bool) -> HttpResponse:
         revision = revisions.apply(pipeline, version(request), request.user)
     except Invalid as error:
         problems = [(problem.describe(), _url(pipeline, problem.place)) for problem in error.problems]
-        banner = render(request, "editor/problems.html", {"problems": problems}, status=422)
-        return push_url(reswap(retarget(banner, "#alerts"), "innerHTML show:none"), False)
+        return as_banner(render(request, "editor/problems.html", {"problems": problems}, status=422))
     if run:
         return redirect(runs.start(revision, request.user))
     messages.success(request, _("Applied as revision %(number)s.") % {"number": revision.number})

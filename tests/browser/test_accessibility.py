@@ -49,5 +49,5 @@ def test_a_step_is_added_and_run_by_keyboard_alone(editor, page):
     editor.go(lambda: page.keyboard.press("Enter"))
     editor.go(lambda: page.keyboard.press("k"))
     expect(editor.field("Column")).to_have_value("twice")
-    page.keyboard.press("Control+Enter")
+    editor.go(lambda: page.keyboard.press("Control+Enter"))
     assert editor.download("data-result.csv") == b"n,twice\n2,4\n1,2\n"

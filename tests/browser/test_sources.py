@@ -1,12 +1,13 @@
 import sqlite3
 from urllib.parse import urlsplit
 
+import psycopg
 from playwright.sync_api import expect
 
 from tests.kitchen import calc
-from tests.servers import postgres_url  # noqa: F401
 
-GERMAN = "Umsätze 2024\n\nArtikel;Preis;Tag;Menge\nStühle;1.234,50;03.04.2024;4\nTüren;0,75;05.06.2024;-\nTische;9,00;07.08.2024;2\n"
+GERMAN = "Umsätze 2024\n\nArtikel;Preis;Tag;Menge\n"
+GERMAN += "Stühle;1.234,50;03.04.2024;4\nTüren;0,75;05.06.2024;-\nTische;9,00;07.08.2024;2\n"
 
 
 def test_the_form_shows_what_was_detected_and_settles_doubts_in_one_click(editor, page):
@@ -60,9 +61,7 @@ def test_an_uploaded_sqlite_file_offers_its_tables(editor, tmp_path):
     assert editor.column("s") == ["x"]
 
 
-def test_several_tables_come_from_a_connection_that_is_never_shown(editor, page, postgres_url):  # noqa: F811
-    import psycopg
-
+def test_several_tables_come_from_a_connection_that_is_never_shown(editor, page, postgres_url):
     with psycopg.connect(postgres_url) as database:
         database.execute("CREATE TABLE pots AS SELECT 1.50 AS price; CREATE TABLE lids AS SELECT 'glass' AS kind")
     address = urlsplit(postgres_url)

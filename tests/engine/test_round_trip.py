@@ -3,7 +3,7 @@
 - Parquet carries every value and its type.
 - JSON and NDJSON carry every value. Pins bring back the types that JSON lacks.
 - CSV and Excel carry every value but empty text, which comes back as null. Pins bring back the types.
-- Excel carries 15 digits of a float, and 36 places of a decimal.
+- Excel carries 15 digits of a float.
 """
 
 from math import inf
@@ -11,11 +11,11 @@ from math import inf
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
-from hypothesis import Phase, assume, given, settings
+from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
 
 from tests import values
-from transformers.types import DIGITS, KINDS, LARGEST_SCALE
+from transformers.types import DIGITS, KINDS
 
 FILES = {"csv": "csv", "excel": "xlsx", "json": "json", "ndjson": "ndjson", "parquet": "parquet"}
 
@@ -50,7 +50,6 @@ def tables(draw):
 def test_every_type_survives_a_round_trip(kitchen, format, table):
     records, scale = table
     if format == "excel":
-        assume(scale < LARGEST_SCALE)
         records = [record | {"float": record["float"] and float(f"{record['float']:.15g}")} for record in records]
         records = [record | {"float": None} if record["float"] in (inf, -inf) else record for record in records]
     pq.write_table(arrow_table(records, scale), kitchen.folder / "given.parquet")

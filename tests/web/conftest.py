@@ -48,7 +48,9 @@ def post(client):
 
     def send(pipeline, path, data=None):
         pipeline.refresh_from_db()
-        response = client.post(pipeline.get_absolute_url() + path, data or {}, headers={"X-Version": pipeline.version})
+        response = client.post(
+            pipeline.get_absolute_url() + path, data or {}, headers={"X-Version": str(pipeline.version)}
+        )
         pipeline.refresh_from_db()
         return response
 

@@ -42,7 +42,7 @@ def test_a_pipeline_exists_only_for_its_owner(client, pipeline, stranger, route)
     url = filled(route, pipeline)
     assert client.get(url).status_code in (200, 405)
     client.force_login(stranger)
-    assert client.post(url, headers={"X-Version": pipeline.version}).status_code == 404
+    assert client.post(url, headers={"X-Version": str(pipeline.version)}).status_code == 404
     assert client.get(url).status_code in (404, 405)
 
 

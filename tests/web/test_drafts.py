@@ -31,7 +31,7 @@ def test_a_file_that_is_no_pipeline_is_refused_with_the_reason(client, owner):
 
 def test_a_stale_page_changes_nothing(client, post, pipeline):
     post(pipeline, "tables/0/1/toggle/")
-    response = client.post(f"{pipeline.get_absolute_url()}tables/0/1/delete/", headers={"X-Version": 0})
+    response = client.post(f"{pipeline.get_absolute_url()}tables/0/1/delete/", headers={"X-Version": "0"})
     assert response.status_code == 409 and len(steps(pipeline)) == 1
 
 

@@ -61,7 +61,7 @@ def test_every_steps_form_keeps_its_example(client, post, make, name, example):
 
 @pytest.mark.parametrize("name", STEPS.names())
 def test_a_new_or_garbled_step_shows_its_form(client, make, name):
-    garbled = dict.fromkeys(STEPS[name].settings["properties"], [{"odd": [1]}, None])
+    garbled = {key: [{"odd": [1]}, None] for key in STEPS[name].settings["properties"]}
     table = {"name": "t", "source": {"type": "csv", "path": "in.csv"}}
     pipeline = make(
         table | {"steps": [{"type": name}, {"type": name, **garbled}, {"type": [1]}]}, files={"in.csv": "a\n1\n"}
