@@ -43,6 +43,7 @@ class Flow:
     stages: list[Stage] = field(default_factory=list)
     # Set after a step failed in a way that leaves its columns unknown. Names are then taken on trust.
     uncertain: bool = False
+    users: dict[str, set[int]] = field(default_factory=dict)  # the steps that ask for each name
 
     def __post_init__(self) -> None:
         self._numbers = itertools.count()
@@ -56,6 +57,7 @@ class Flow:
 
     def column(self, name: str, *setting: str | int) -> Column:
         """The column of that name, in any letter case. `setting` says where the name was given."""
+        self.users.setdefault(name.casefold(), set()).add(self._step)
         if self.uncertain and not types.lookup(self.columns, name):
             return Column(name, BLANK, self.new_id())
         return types.require(self.columns, name, *setting)
