@@ -2,6 +2,7 @@
 
 import logging
 import threading
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import datetime
@@ -32,6 +33,15 @@ def start(revision: Revision, user: Any) -> Run:
     run = revision.runs.create(started_by=user)
     tasks.execute_run.delay_on_commit(run.pk)
     return run
+
+
+def wait_for_end(run: Run, seconds: float) -> None:
+    """Bring the run up to date once it has ended, or the time is over."""
+    deadline = time.monotonic() + seconds
+    while run.is_active and time.monotonic() < deadline:
+        time.sleep(0.025)
+        run.refresh_from_db(fields=["status"])
+    run.refresh_from_db()
 
 
 def cancel(run: Run) -> None:

@@ -7,6 +7,8 @@ from pipelines.models import Pipeline, Run
 
 from .access import pipeline_view
 
+_POLL_SECONDS = 0.5  # the page asks again as soon as it is answered
+
 
 def _run(pipeline: Pipeline, run_id: int) -> Run:
     return get_object_or_404(Run.objects.select_related("revision__pipeline"), revision__pipeline=pipeline, pk=run_id)
@@ -15,6 +17,8 @@ def _run(pipeline: Pipeline, run_id: int) -> Run:
 @pipeline_view
 def run(request: HttpRequest, pipeline: Pipeline, run_id: int) -> HttpResponse:
     shown = _run(pipeline, run_id)
+    if polled := request.headers.get("HX-Target") == "run":
+        runs.wait_for_end(shown, _POLL_SECONDS)
     context = {
         "pipeline": pipeline,
         "run": shown,
@@ -23,7 +27,6 @@ def run(request: HttpRequest, pipeline: Pipeline, run_id: int) -> HttpResponse:
         "tables": runs.report_of(shown),
         "files": [(file.name, file.stat().st_size) for file in runs.results_of(shown)],
     }
-    polled = request.headers.get("HX-Target") == "run"
     return render(request, "runs/state.html" if polled else "runs/run.html", context)
 
 

@@ -2,7 +2,7 @@
 import { find, on, onPage, visit } from "./dom.js";
 import { refresh, setState } from "./preview.js";
 
-const DEBOUNCE_MS = 20;
+const DEBOUNCE_MS = 5; // what is typed while a save is on its way goes into the next one
 let edited = null; // the input whose change is not sent yet
 let saving = null;
 let unsaved = false;
