@@ -4,6 +4,9 @@ DuckDB's JSON functions pass fractions through a float. So numbers are first dis
 `protect`, and what the functions return is turned back with `restore` or `scalar_text`.
 """
 
+from . import duck
+from .messages import _
+from .problems import invalid
 from .sql import literal
 
 _STRING = r'"(?:[^"\\]|\\.)*"'
@@ -39,3 +42,14 @@ def is_valid(text: str) -> str:
     # json_valid also takes NaN, Infinity and trailing commas.
     outside_strings = f"regexp_replace({text}, {literal(_STRING)}, '0', 'g')"
     return rf"(json_valid({text}) AND NOT regexp_matches({outside_strings}, '(?i)nan|inf|,\s*[\]}}]'))"
+
+
+def path_literal(path: str) -> str:
+    """A key, or a path that starts with `$.` or `$[`, as DuckDB's functions take it."""
+    is_path = path == "$" or path.startswith(("$.", "$["))
+    sql = literal(path if is_path else "/" + path.replace("~", "~0").replace("/", "~1"))
+    try:
+        duck.evaluate(f"json_extract('{{}}', {sql})")
+    except duck.Error:
+        raise invalid(_("“%(path)s” is not a JSON path such as $.items[0].name.", path=path)) from None
+    return sql

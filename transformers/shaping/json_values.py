@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from .. import duck, json_sql, schema
+from .. import json_sql, schema
 from ..document import Settings
 from ..flow import Flow
 from ..formulas import conversions
@@ -15,17 +15,6 @@ from .columns import chosen_type
 
 COLUMN = schema.column(gettext_noop("Column"), gettext_noop("It holds JSON, or text that is JSON."))
 _RESPELLED = "[0-9][.eE]|[0-9]{19}|-0"  # numbers that DuckDB may write in another way than it read them
-
-
-def path_literal(path: str) -> str:
-    """A key, or a path that starts with `$.` or `$[`, as DuckDB's functions take it."""
-    is_path = path == "$" or path.startswith(("$.", "$["))
-    sql = literal(path if is_path else "/" + path.replace("~", "~0").replace("/", "~1"))
-    try:
-        duck.evaluate(f"json_extract('{{}}', {sql})")
-    except duck.Error:
-        raise invalid(_("“%(path)s” is not a JSON path such as $.items[0].name.", path=path)) from None
-    return sql
 
 
 def as_json(flow: Flow, column: Column) -> str:
@@ -51,7 +40,7 @@ def entries(flow: Flow, json: str) -> str:
 
 
 def parts(flow: Flow, json: str, wanted: Sequence[tuple[str, str]]) -> list[str]:
-    """SQL for the JSON text at each `path_literal`, exact enough for the kind of type that is paired with it.
+    """SQL for the JSON text at each `json_sql.path_literal`, exact enough for the kind of type that is paired with it.
 
     Protecting numbers costs several times as much as the extraction, so it is done only in rows that need it.
     """

@@ -16,7 +16,7 @@ def build(flow: Flow, settings: Settings) -> None:
     wanted = []
     for at, field in enumerate(fields):
         with within("columns", at, "path"):
-            wanted.append((json_values.path_literal(field.get("path", field["name"])), field["type"]))
+            wanted.append((json_sql.path_literal(field.get("path", field["name"])), field["type"]))
 
     new = []
     for field, part in zip(fields, json_values.parts(flow, json_values.as_json(flow, column), wanted), strict=True):

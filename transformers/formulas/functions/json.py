@@ -2,10 +2,8 @@
 
 import re
 
-from ... import duck, json_sql
+from ... import json_sql
 from ...messages import _
-from ...problems import invalid
-from ...sql import literal
 from ...types import BOOLEAN, INTEGER, JSON, TEXT, as_json
 from .. import conversions
 from ..expression import Expr, made
@@ -16,13 +14,7 @@ def _path(call: Call) -> str:
     path = call.fixed(1)
     if type(path) is int:
         path = f"$[{path}]"
-    path = re.sub(r"^(?:lax|strict) +(?=\$)", "", str(path))
-    pointer = literal(path if path.startswith("$") else "/" + path.replace("~", "~0").replace("/", "~1"))
-    try:
-        duck.evaluate(f"json_extract('{{}}', {pointer})")
-    except duck.Error:
-        raise invalid(_("“%(path)s” is not a JSON path such as $.items[0].name.", path=path)) from None
-    return pointer
+    return json_sql.path_literal(re.sub(r"^(?:lax|strict) +(?=\$)", "", str(path)))
 
 
 def _extract(call: Call) -> Expr:

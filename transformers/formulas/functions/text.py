@@ -23,7 +23,8 @@ def _upper_template() -> str:
     each = f"coalesce(nullif(split_part('{capitals}', ',', strpos('{letters}', letter)), ''), letter)"
     expanded = f"array_to_string(list_transform(string_split({{0}}, ''), lambda letter: {each}), '')"
     rare = f"CASE WHEN regexp_matches({{0}}, '[{letters}]') THEN {expanded} ELSE {{0}} END"
-    return f"CASE WHEN strlen({{0}}) = length({{0}}) THEN upper({{0}}) ELSE upper(replace({rare}, 'ß', 'SS')) END"
+    special = f"strlen({{0}}) > length({{0}}) AND regexp_matches({{0}}, '[ß{letters}]')"
+    return f"upper(CASE WHEN {special} THEN replace({rare}, 'ß', 'SS') ELSE {{0}} END)"
 
 
 def _upper(call: Call) -> Expr:
@@ -31,8 +32,8 @@ def _upper(call: Call) -> Expr:
 
 
 _LOWER = (
-    "CASE WHEN strlen({0}) = length({0}) THEN lower({0}) "
-    r"ELSE lower(replace(regexp_replace({0}, '(\pL)Σ(\PL|$)', '\1ς\2', 'g'), 'İ', 'i̇')) END"
+    "lower(CASE WHEN contains({0}, 'Σ') OR contains({0}, 'İ') "
+    r"THEN replace(regexp_replace({0}, '(\pL)Σ(\PL|$)', '\1ς\2', 'g'), 'İ', 'i̇') ELSE {0} END)"
 )
 _INITCAP = (
     r"array_to_string(list_transform(regexp_extract_all({0}, '[\pL\pN\pM]+|[^\pL\pN\pM]+'), "
