@@ -1,4 +1,4 @@
-from .. import limits, schema
+from .. import json_sql, limits, schema
 from ..catalogue import Example, Step
 from ..document import Settings
 from ..flow import Flow
