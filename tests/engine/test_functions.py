@@ -3,6 +3,7 @@ from pathlib import Path
 import pytest
 
 from tests.kitchen import Kitchen, calc
+from transformers.formulas.aggregates import FUNCTIONS as AGGREGATES
 from transformers.formulas.functions import GROUPS
 
 DOCUMENTED = [function for _label, group in GROUPS for function in group if function.help]
@@ -29,4 +30,4 @@ def manual_row(function):
 
 def test_the_manual_describes_every_function():
     manual = (Path(__file__).parents[2] / "docs/formulas.md").read_text(encoding="utf-8").splitlines()
-    assert [row for row in map(manual_row, DOCUMENTED) if row not in manual] == []
+    assert [row for row in map(manual_row, [*DOCUMENTED, *AGGREGATES]) if row not in manual] == []
