@@ -141,6 +141,24 @@ def test_every_row_has_a_say_and_none_is_lost(kitchen, monkeypatch):
     assert len(opened(kitchen, footer_rows=1400).values) == 102
 
 
+@pytest.mark.parametrize(("late", "gives"), [(7, "7"), (True, "true"), (DAY, "2024-01-31"), ("#N/A", "#N/A")])
+def test_a_late_cell_among_texts_keeps_its_value(kitchen, monkeypatch, late, gives):
+    monkeypatch.setattr(sheet, "_CELLS_PER_CHUNK", 20)
+    assert opened(kitchen, column(*["a"] * 200, late)).values == [("x", "a")] * 200 + [("x", gives)]
+
+
+def test_blank_rows_are_left_out_of_every_chunk_and_still_numbered(kitchen, monkeypatch):
+    monkeypatch.setattr(sheet, "_CELLS_PER_CHUNK", 14)
+    rows = [row for n in range(100) for row in ([n, n], [" ", None], [None, 0], *[[]] * 9)]
+    found = opened(kitchen, [["n", "m"], *rows, [1, 2], [], ["Source: our count"]])
+    assert found.values == [row for n in range(100) for row in ((str(n), str(n)), (None, "0"))] + [("1", "2")]
+    assert "from row 1204): Source" in found.said
+
+
+def test_a_table_without_a_header_may_start_below_and_beside_the_corner(kitchen):
+    assert opened(kitchen, [[], [], [None, 1, 2], [None, 3, 4]], header_row=0).values == [("1", "2"), ("3", "4")]
+
+
 def test_the_sheet_with_the_table_is_chosen(kitchen):
     save(
         kitchen,

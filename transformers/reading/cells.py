@@ -2,6 +2,7 @@
 
 import datetime
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from decimal import Decimal
 from typing import Any
@@ -62,8 +63,11 @@ class CellColumn:
 
     def split(self, cells: Sequence[Any], nulls: Sequence[str]) -> tuple[pa.Array, pa.Array]:
         """Take in more cells, and return those that are text and the others, each null where the other is not."""
-        kinds = set(map(type, cells)) - {type(None)}
         nothing = pa.nulls(len(cells), pa.string())
+        if self.texts and not self.kinds:
+            with suppress(pa.ArrowTypeError):  # Arrow notices a cell of another kind at no cost
+                return self._texts(pa.array(cells, pa.string()), nulls), nothing
+        kinds = set(map(type, cells)) - {type(None)}
         texts, values = nothing, nothing
         if kinds & _TEXTS:
             own = cells if kinds == {str} else [spelled(cell) if type(cell) in _TEXTS else None for cell in cells]
@@ -74,9 +78,11 @@ class CellColumn:
         return texts, values
 
     def _texts(self, texts: pa.Array, nulls: Sequence[str]) -> pa.Array:
-        texts = _without(pc.if_else(pc.equal(texts, ""), None, texts), nulls)
+        if (empty := pc.equal(texts, "")).true_count:
+            texts = pc.if_else(empty, None, texts)
+        texts = _without(texts, nulls)
         if len(self.texts) < _SAMPLE:
-            found = pc.unique(pc.ascii_trim(texts, " ")).drop_null()[:_SAMPLE].to_pylist()
+            found = pc.unique(pc.ascii_trim(pc.unique(texts), " ")).drop_null()[:_SAMPLE].to_pylist()
             self.texts |= dict.fromkeys(filter(None, found))
         return texts
 
@@ -84,7 +90,7 @@ class CellColumn:
         if kinds == {float}:
             values = _numbers(cells)
         elif kinds in ({bool}, {datetime.date}):
-            values = pa.array(cells).cast(pa.string())
+            values = pa.array(cells, pa.bool_() if bool in kinds else pa.date32()).cast(pa.string())
         else:
             values = pa.array([None if cell is None else spelled(cell) for cell in cells], pa.string())
         values = _without(values, nulls)
@@ -108,7 +114,12 @@ class CellColumn:
 
 def _numbers(cells: Sequence[float | None]) -> pa.Array:
     """As `spelled`, which is only called for the numbers that Arrow would spell otherwise."""
-    texts = pa.array(cells, pa.float64()).cast(pa.string())
+    numbers = pa.array(cells, pa.float64())
+    if pc.all(
+        pc.and_(pc.equal(pc.trunc(numbers), numbers), pc.less_equal(pc.abs(numbers), float(_EXACT_UP_TO)))
+    ).as_py():
+        return numbers.cast(pa.int64()).cast(pa.string())
+    texts = numbers.cast(pa.string())
     odd = pc.or_(pc.greater(pc.binary_length(texts), _SHOWN_DIGITS), pc.match_substring(texts, "e"))
     odd = pc.or_(odd, pc.equal(texts, "-0")).fill_null(False)
     respelled = [spelled(cells[at]) for at in pc.indices_nonzero(odd).to_pylist()]

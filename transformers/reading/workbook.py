@@ -5,6 +5,7 @@ import zipfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import NamedTuple
 
 import python_calamine as calamine
 
@@ -14,6 +15,17 @@ from ..problems import invalid
 
 _JUDGED_ROWS = 50
 _ENCRYPTED = _("The workbook is encrypted. Save a copy without a password.")
+
+
+class Loaded(NamedTuple):
+    origin: str  # the name of the user's file
+    choices: list[str]  # the names of all the workbook's sheets
+    sheet: calamine.CalamineSheet
+
+
+def load(path: Path, wanted: str | None) -> Loaded:
+    with opened(path) as workbook:
+        return Loaded(path.name, sheet_names(workbook), choose_sheet(workbook, wanted))
 
 
 @contextmanager

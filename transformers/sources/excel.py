@@ -1,3 +1,8 @@
+from __future__ import annotations
+
+from pathlib import Path
+from typing import TYPE_CHECKING
+
 from .. import schema
 from ..catalogue import Source
 from ..context import Context
@@ -7,18 +12,32 @@ from ..reading import layout, typed_text
 from ..reading.files import each_file
 from ..rows import Rows
 
+# Arrow and the workbook reader are loaded late, since listing the sources needs neither.
+if TYPE_CHECKING:
+    from ..reading.cells import CellColumn
+    from ..reading.sheet import Sheet
+
+
+def _read_file(context: Context, path: Path, settings: Settings, seen: dict[str, CellColumn]) -> Sheet:
+    from concurrent.futures import ThreadPoolExecutor
+
+    from ..reading import workbook
+
+    with ThreadPoolExecutor(1) as pool:  # Arrow loads while the workbook is parsed
+        loading = pool.submit(workbook.load, path, settings.get("sheet"))
+        from ..reading.sheet import read_sheet
+
+    return read_sheet(context, loading.result(), settings, seen)
+
 
 def read(context: Context, settings: Settings) -> Rows:
-    # These load Arrow and the workbook reader, which listing the sources does not need.
-    from ..reading.cells import CellColumn
-    from ..reading.sheet import Sheet, read_sheet
-    from ..reading.typed_cells import combined
-
     def read_all() -> tuple[list[Sheet], dict[str, CellColumn]]:
         seen: dict[str, CellColumn] = {}
-        return each_file(context, settings, lambda path: read_sheet(context, path, settings, seen)), seen
+        return each_file(context, settings, lambda path: _read_file(context, path, settings, seen)), seen
 
     sheets, seen = context.remember(repr(settings), read_all)
+    from ..reading.typed_cells import combined
+
     rows, first = combined(context, sheets, seen, settings), sheets[0]
     rows.detected = {"sheet": first.name, "header_row": first.layout.header_row}
     rows.options = {"sheet": first.choices}
