@@ -77,7 +77,7 @@ def measure(folder: Path, scale: float) -> None:
 
         def run() -> None:
             editor.button("Run").click()
-            page.wait_for_function("() => document.querySelector('#page:not(.old) h1 .succeeded')", timeout=300_000)
+            page.wait_for_function("() => document.querySelector('#page:not(.old) h1 .succeeded')", polling=20)
             page.evaluate("document.querySelector('#page').classList.add('old')")
 
         _open(editor, orders.STEPS)

@@ -7,7 +7,7 @@ from django.utils.translation import gettext as _
 
 from transformers.preview import Page
 
-ROWS = 50
+ROWS = 40
 COLUMNS = 40
 
 

@@ -28,14 +28,30 @@ _CONFIG: dict[str, Any] = {
     "disabled_optimizers": "filter_pushdown,cte_filter_pusher,build_side_probe_side,join_order",
 }
 _MEGABYTES_PER_CORE = 320
+_spares: list[Connection] = []
 _sealed_lock = threading.Lock()
+
+
+def _open() -> Connection:
+    connection = duckdb.connect(config=_CONFIG)
+    connection.execute("SET TimeZone = 'UTC'; SET enable_progress_bar = true; SET enable_progress_bar_print = false")
+    return connection
+
+
+def open_spare() -> None:
+    """Open the next connection in the background, which saves a preview a tenth of its time. Not before a fork."""
+    if not _spares:
+        threading.Thread(target=lambda: _spares.append(_open())).start()
 
 
 def connect(scratch: Path) -> Connection:
     """A connection for the engine's own SQL. Past its memory limit it spills into `scratch`."""
+    try:
+        connection = _spares.pop()
+    except IndexError:
+        connection = _open()
     limit = os.environ.get("STOCKPOT_MEMORY_LIMIT") or f"{_MEGABYTES_PER_CORE * max(2, os.cpu_count() or 2)}MB"
-    connection = duckdb.connect(config=_CONFIG | {"memory_limit": limit, "temp_directory": str(scratch / "spill")})
-    connection.execute("SET TimeZone = 'UTC'; SET enable_progress_bar = true; SET enable_progress_bar_print = false")
+    connection.execute(f"SET memory_limit = {literal(limit)}; SET temp_directory = {literal(scratch / 'spill')}")
     return connection
 
 

@@ -129,3 +129,5 @@ def previewing(table: TablePlan, *, whole: bool, cancelled: Callable[[], bool] =
         raise RunFailed(message) from None
     except duck.Error as error:
         raise RunFailed(explain(error)) from error
+    finally:
+        duck.open_spare()

@@ -29,7 +29,7 @@ def test_a_sample_says_so_and_paging_reaches_the_last_row(editor, page):
     assert editor.column("n")[0] == "25000"
     editor.button("Next page").click()
     editor.ready()
-    assert editor.column("n")[0] == "24950"
+    assert editor.column("n")[0] == "24960"
     editor.select("source")
     editor.button("Last page").click()
     editor.ready()
