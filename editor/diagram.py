@@ -8,6 +8,7 @@ from transformers.messages import shortened
 from transformers.plan import Plan
 
 _WIDTH, _HEIGHT, _GAP_X, _GAP_Y, _MARGIN = 236, 92, 64, 20, 4
+_SIDE_BY_SIDE = 3
 
 
 @dataclass
@@ -34,8 +35,11 @@ def draw(plan: Plan) -> Diagram:
     depths: dict[int, int] = {}
     stacked: Counter[int] = Counter()
     boxes: dict[int, Box] = {}
+    linked = any(table.reads for table in plan.tables.values())
     for index, table in plan.tables.items():
-        depths[index] = depth = 1 + max((depths[other] for other in table.reads), default=-1)
+        # Without any arrows, the tables stand side by side.
+        depth = 1 + max((depths[other] for other in table.reads), default=-1) if linked else index % _SIDE_BY_SIDE
+        depths[index] = depth
         boxes[index] = Box(
             index,
             shortened(table.name, 24),

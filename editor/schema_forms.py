@@ -4,6 +4,7 @@ Nothing is validated here. What was typed is stored as it is, and the engine say
 """
 
 import re
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from decimal import Decimal
@@ -123,6 +124,8 @@ def _field(name: str, rules: Schema, value: Any, offers: Offers) -> Field:
         suggested = (offers.options.get(made.key) if top else None) or rules.get("examples")
         made.options = [(each, each, False) for each in suggested or offers.names.get(rules.get("x-widget", ""), ())]
         made.placeholder = str(rules.get("default", "")) if detected is None else _detected(str(detected))
+        if made.widget == "text" and "\n" in made.value:
+            made.widget = "code"  # a one-line input would drop the line break
         if top and offers.options.get(made.key):
             made.widget = "pick"
             listed = dict.fromkeys([*offers.options[made.key], *filter(None, [made.value])])
@@ -175,6 +178,8 @@ def settings_from(schema: Schema, data: QueryDict, old: Settings, *, skip: Seque
 
 def _value(name: str, rules: Schema, data: QueryDict, old: Any = None) -> Any:
     widget, text = _widget(rules), str(data.get(name, "")).replace("\r\n", "\n")
+    if widget == "formula":
+        text = text.removeprefix("=")  # as in a spreadsheet
     if widget == "checkbox":
         return text == "on" if name in data else _MISSING
     if widget == "checklist":
@@ -219,8 +224,16 @@ def _rows(name: str, rules: Schema, data: QueryDict) -> Any:
         if any(value is not False for value in given.values()):
             entries.append(given)
     if rules["type"] == "object":
-        return {entry.get("key", ""): entry.get("value", "") for entry in entries}
+        pairs = [{"key": "", "value": ""} | entry for entry in entries]
+        # A mapping would lose one of two entries with the same key, so they stay a list, which is not valid.
+        return {pair["key"]: pair["value"] for pair in pairs} if repeated_key(pairs) is None else pairs
     return entries if "properties" in rules["items"] else [entry["value"] for entry in entries]
+
+
+def repeated_key(value: Any) -> str | None:
+    """The key that keeps a form's entries from being stored as a mapping."""
+    pairs = [each for each in value if isinstance(each, dict) and "key" in each] if isinstance(value, list) else []
+    return next((key for key, count in Counter(str(each["key"]) for each in pairs).items() if count > 1), None)
 
 
 def _pins(name: str, data: QueryDict, old: Any) -> Settings:

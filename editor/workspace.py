@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, reduce
 from operator import getitem
 from typing import Any
@@ -14,13 +14,14 @@ from django.utils.translation import gettext as _
 from pipelines import drafts, steps
 from pipelines.environment import planning
 from pipelines.models import Pipeline
-from transformers import schema_check
+from transformers import messages, schema_check
 from transformers.catalogue import SOURCES, STEPS, TARGETS, Catalogue
 from transformers.document import Document, Settings
 from transformers.plan import Plan
 from transformers.problems import Problem
 from transformers.types import Column
 
+from .schema_forms import repeated_key
 from .templatetags.stockpot import say
 
 
@@ -81,6 +82,13 @@ class Card:
         return str(self.entry.summary(schema_check.with_defaults(self.settings, self.entry.settings)))[:200]
 
 
+def _in_terms_of_form(problem: Problem, settings: Settings) -> Problem:
+    key = repeated_key(settings.get(str(problem.setting[0]))) if problem.setting else None
+    if key is None:
+        return problem
+    return replace(problem, message=messages._("“%(key)s” is listed twice. Change or remove one entry.", key=key))
+
+
 class Workspace:
     def __init__(self, pipeline: Pipeline, document: Document, plan: Plan, index: int, part: str) -> None:
         self.pipeline, self.document, self.plan, self.index = pipeline, document, plan, index
@@ -101,7 +109,8 @@ class Workspace:
                 return place.step == mark - 1
             return place.part in (("target", "rejects") if part == "target" else ("source", None))
 
-        problems = [each for each in self.plan.problems if each.place.table == self.index and belongs(each)]
+        own = [each for each in self.plan.problems if each.place.table == self.index and belongs(each)]
+        problems = [_in_terms_of_form(each, settings) for each in own]
         return Card(part, mark, part_url(self.pipeline, self.index, part), catalogue, settings, problems)
 
     @property

@@ -21,8 +21,9 @@ _LONGEST_NAME_BYTES = 200
 
 def file_name(path: str) -> str:
     """The last part of a path, made safe to store. The folders in a path mean nothing on the web."""
-    name = re.sub(r"[\x00-\x1f\x7f]", "", re.split(r"[/\\]", path)[-1]).strip().lstrip(".")
-    return name.encode(errors="ignore")[-_LONGEST_NAME_BYTES:].decode(errors="ignore") or "file"
+    name = re.sub(r"[\x00-\x1f\x7f]", "", re.split(r"[/\\]", path)[-1]).rstrip()
+    name = name.encode(errors="ignore")[-_LONGEST_NAME_BYTES:].decode(errors="ignore")
+    return re.sub(r"^[\s.]+", "", name) or "file"
 
 
 class WebEnvironment(Environment):

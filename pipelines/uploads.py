@@ -2,6 +2,7 @@
 
 import itertools
 import os
+import re
 import shutil
 import tempfile
 from pathlib import Path
@@ -39,10 +40,11 @@ def reuse(pipeline: Pipeline, name: str) -> None:
 
 
 def _adopt(pipeline: Pipeline, name: str, file: Path) -> Upload:
-    stem, dot, suffixes = file_name(name).partition(".")
+    name = re.sub(r"\{+", "{", file_name(name))  # two braces in a path start a parameter
+    stem = re.sub(r"(\.\w{1,10})?(\.gz)?$", "", name)
     upload = Upload(pipeline=pipeline, size=file.stat().st_size)
     for number in itertools.count(1):
-        upload.name = stem + f" ({number})" * (number > 1) + dot + suffixes
+        upload.name = file_name(stem + f" ({number})" * (number > 1) + name.removeprefix(stem))
         upload.path.parent.mkdir(parents=True, exist_ok=True)
         if not pipeline.uploads.filter(name=upload.name).exists():
             try:

@@ -18,6 +18,7 @@ from .. import assignments, panel, schema_forms, workspace
 from .access import pipeline_view, position_of, table_of, version
 
 _USUAL_STEPS = ["calculated_column", "filter", "select_columns", "sort", "join", "aggregate"]
+_COMMON_SETTINGS = ["type", "connection", "path", "columns", "expects", "on_error"]
 
 
 @pipeline_view
@@ -55,8 +56,12 @@ def step_from(request: HttpRequest, pipeline: Pipeline, document: Document, inde
     return step, assignments.take(schema, step, columns, following=following)
 
 
+def _burst(request: HttpRequest, index: int, part: str) -> str:
+    return f"{index}/{part}/{request.POST.get('burst', '')[:32]}"
+
+
 def _save_step(request: HttpRequest, pipeline: Pipeline, index: int, part: str) -> HttpResponse:
-    burst = f"{index}/{part}/{request.POST.get('burst', '')[:32]}"
+    burst = _burst(request, index, part)
     with drafts.editing(pipeline, version(request), burst) as document:
         table = table_of(document, index)
         position = position_of(table, part)
@@ -68,23 +73,24 @@ def _save_step(request: HttpRequest, pipeline: Pipeline, index: int, part: str) 
 def _save_end(request: HttpRequest, pipeline: Pipeline, index: int, part: str) -> HttpResponse:
     catalogue: Catalogue[Any] = SOURCES if part == "source" else TARGETS
     type = request.POST.get("type", "")
-    with drafts.editing(pipeline, version(request)) as document:
+    with drafts.editing(pipeline, version(request), _burst(request, index, part)) as document:
         table = table_of(document, index)
         old = table.pop(part, {}) if type not in catalogue else table.get(part, {})
         if type in catalogue:
             table[part] = schema_forms.settings_from(catalogue.schema(type), request.POST, old | {"type": type})
             if type != old.get("type"):
-                table[part] = _for_new_type(catalogue, table[part], table["name"])
+                table[part] = _for_new_type(catalogue, old, table[part], table["name"])
     return trigger_client_event(HttpResponse(status=204), "saved", {"assigned": {}})
 
 
-def _for_new_type(catalogue: Catalogue[Any], settings: Settings, table_name: str) -> Settings:
-    """Only the file is carried over, and a target's gets the suffix of its new type."""
-    entry = catalogue[settings["type"]]
-    kept: Settings = {key: settings[key] for key in ("type", "path") if key in settings}
+def _for_new_type(catalogue: Catalogue[Any], old: Settings, new: Settings, table_name: str) -> Settings:
+    """What is not particular to a format is carried over, and a target's file gets the suffix of its new type."""
+    kept: Settings = {key: new[key] for key in _COMMON_SETTINGS if key in new}
+    if "database" in (old.get("type"), new["type"]):
+        kept.pop("connection", None)  # the others' connections are folders
     if catalogue is SOURCES:
         return kept
-    if not entry.suffix:
-        return {"type": settings["type"]}
-    stem = PurePosixPath(kept.get("path", "")).stem or f"{table_name}-result"
-    return kept | {"path": stem + entry.suffix}
+    if not (suffix := catalogue[new["type"]].suffix):
+        return {"type": new["type"]}
+    path = PurePosixPath(kept.get("path", ""))
+    return kept | {"path": str(path.parent / ((path.stem or f"{table_name}-result") + suffix))}

@@ -23,6 +23,8 @@ def upload(request: HttpRequest, pipeline: Pipeline, index: int | None = None) -
     """The body is the file, which is streamed to disk. It makes a new table, or replaces the given one's file."""
     name = table_of(drafts.document_of(pipeline), index)["name"] if index is not None else None
     try:
+        if index is not None and version(request) != pipeline.version:
+            raise Conflict  # another table may have taken this one's place
         size = number(request.META.get("CONTENT_LENGTH"))
         received = uploads.receive(pipeline, request.GET.get("name", ""), request, size)
         pipeline.refresh_from_db()  # a large upload takes a while
@@ -36,7 +38,7 @@ def upload(request: HttpRequest, pipeline: Pipeline, index: int | None = None) -
     except Refused as refusal:
         return JsonResponse({"error": str(refusal)}, status=400)
     except Conflict:
-        return JsonResponse({"error": _("The pipeline changed during the upload. Reload and try again.")}, status=409)
+        return JsonResponse({"error": _("The pipeline was changed in another tab. Reload and try again.")}, status=409)
     return JsonResponse({"url": part_url(pipeline, index)})
 
 

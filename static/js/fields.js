@@ -3,11 +3,6 @@ import { announceEdit, find, findAll, on } from "./dom.js";
 
 let rowNumber = 100_000; // past any that the server has given
 
-function changed(element) {
-  announceEdit(element);
-  element.dispatchEvent(new Event("change", { bubbles: true }));
-}
-
 on("click", "[data-add-row]", (button) => {
   const template = find("template", button.parentElement);
   rowNumber += 1;
@@ -25,13 +20,13 @@ on("click", "[data-remove-row]", (button) => {
   const field = button.closest(".field");
   button.closest(".entry").remove();
   find("[data-add-row]", field).focus();
-  changed(field);
+  announceEdit(field);
 });
 
 on("click", "[data-check]", (button) => {
   const field = button.closest(".field");
   for (const box of findAll("li:not([hidden]) input", field)) box.checked = button.dataset.check === "all";
-  changed(field);
+  announceEdit(field);
 });
 
 on("click", "[data-shift]", (button) => {
@@ -39,7 +34,7 @@ on("click", "[data-shift]", (button) => {
   if (button.dataset.shift === "up") item.previousElementSibling?.before(item);
   else item.nextElementSibling?.after(item);
   button.focus();
-  changed(item);
+  announceEdit(item);
 });
 
 on("change", ".builder select", (select) => htmx.trigger(select.parentElement, "choose"));

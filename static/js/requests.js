@@ -18,4 +18,13 @@ onPage(() => {
 });
 
 on("change", "[data-submits-on-change]", (form) => form.requestSubmit());
-on("click", "[data-reload]", () => location.reload());
+
+// A form with a button of its own must not be left behind by Run, which would then use the old values.
+on("input", "[data-pending]", (form) => form.classList.add("edited"));
+document.addEventListener("htmx:confirm", (event) => {
+  const form = find("[data-pending].edited");
+  if (!form || form === event.detail.elt || event.detail.verb !== "post") return;
+  event.preventDefault();
+  showError(form.dataset.pending);
+  find("button", form).focus();
+});

@@ -1,49 +1,61 @@
 // The selected card's form is saved as it changes, one request at a time. Other requests wait for that.
-import { find, on, onPage, visit } from "./dom.js";
+import { find, on } from "./dom.js";
 import { refresh, setState } from "./preview.js";
+import { isTyping, redraw } from "./redrawing.js";
 
-const DEBOUNCE_MS = 5; // what is typed while a save is on its way goes into the next one
-let edited = null; // the input whose change is not sent yet
+const REREADING_DEBOUNCE_MS = 400; // a half-typed setting of a source is not worth reading the file for
+let edits = 0;
 let saving = null;
 let unsaved = false;
-let waiting = 0;
+let outdated = false; // the form offers choices that rest on earlier settings
 
-export const saved = () => saving ?? Promise.resolve();
+/** Tells whether all is saved, after another try if the last save failed. */
+export async function saved() {
+  if (unsaved) saving ??= saveAll(find("#settings"));
+  await saving;
+  return !unsaved;
+}
 
 async function post(form) {
   let request;
-  form.addEventListener("htmx:afterRequest", ({ detail }) => detail.elt === form && (request = detail.xhr));
+  const note = ({ detail }) => detail.elt === form && (request = detail.xhr);
+  form.addEventListener("htmx:afterRequest", note);
   await htmx.ajax("POST", form.getAttribute("action"), { source: form }).catch(() => {});
-  if (request?.status === 204) find("#page").dataset.version = request.getResponseHeader("X-Version");
-  return request?.status === 204;
+  form.removeEventListener("htmx:afterRequest", note);
+  if (request?.status !== 204) return false;
+  find("#page").dataset.version = request.getResponseHeader("X-Version");
+  if (unsaved) find("#alerts").replaceChildren();
+  return true;
 }
 
 async function saveAll(form) {
-  let redraws = false;
+  let sent;
   do {
-    await new Promise((resolve) => setTimeout(resolve, DEBOUNCE_MS));
-    const input = edited;
-    edited = null;
+    // A step needs no pause: what is typed while a save is on its way goes into the next one.
+    if (form.matches("[data-redraws]") && isTyping()) await new Promise((done) => setTimeout(done, REREADING_DEBOUNCE_MS));
+    sent = edits;
     unsaved = !(await post(form));
-    // A source's form shows what was detected, so it is drawn again, unless the user has moved on to type.
-    const movedOn = document.activeElement !== input && document.activeElement.matches("input:not([type=checkbox]), textarea");
-    redraws ||= form.dataset.saves === "change" ? !movedOn : input.matches("[data-redraws]");
-  } while (edited && !unsaved);
+  } while (sent !== edits && !unsaved);
   saving = null;
   if (unsaved) setState("failed");
-  else if (redraws && !waiting) visit(location.href);
-  else refresh();
+  else show(form, () => sent === edits && form.isConnected);
 }
 
-for (const type of ["input", "change"]) {
-  on(type, "#settings", (form, { target }) => {
-    if (form.dataset.saves !== type || target.closest("[data-unsaved]")) return;
-    if (target.name === form.dataset.assigned) form.elements.following.value = "";
-    edited = target;
-    setState("stale");
-    saving ??= saveAll(form);
-  });
+async function show(form, isLatest) {
+  if (outdated) await redraw(form, isLatest);
+  if (!isLatest()) return;
+  outdated = false;
+  refresh();
 }
+
+on("input", "#settings", (form, { target }) => {
+  if (target.closest("[data-unsaved]")) return;
+  if (target.name === form.dataset.assigned) form.elements.following.value = "";
+  edits += 1;
+  outdated ||= Boolean(target.closest("[data-redraws]"));
+  setState("stale");
+  saving ??= saveAll(form);
+});
 
 on("submit", "#settings", (form, event) => event.preventDefault());
 
@@ -57,17 +69,22 @@ on("saved", "#settings", (form, { detail }) => {
   }
 });
 
-document.addEventListener("htmx:confirm", (event) => {
-  const { elt, issueRequest } = event.detail;
-  if (!saving || elt.id === "settings") return;
+function afterSaving(event, proceed) {
+  if (!saving && !unsaved) return;
   event.preventDefault();
-  const leaves = elt.matches("a, form") ? 1 : 0;
-  waiting += leaves;
-  saving.then(() => {
-    waiting -= leaves;
-    if (!unsaved) issueRequest();
-  });
+  saved().then((done) => done && proceed()).catch(() => {}); // htmx reports a failed request itself
+}
+
+document.addEventListener("htmx:confirm", (event) => {
+  if (!event.detail.elt.matches("#settings, #conflict *")) afterSaving(event, () => event.detail.issueRequest());
+});
+on("click", "a[download]", (link, event) => afterSaving(event, () => link.click()));
+
+on("click", "[data-reload]", () => {
+  unsaved = false;
+  location.reload();
 });
 
-onPage(() => (unsaved = false));
-addEventListener("beforeunload", (event) => saving && event.preventDefault());
+// Earlier than the new page's first request, which must not wait for the old page's form.
+document.addEventListener("htmx:afterSwap", ({ target }) => target === document.body && (unsaved = outdated = false));
+addEventListener("beforeunload", (event) => (saving || unsaved) && event.preventDefault());

@@ -8,6 +8,7 @@ function send(url, file, dialog) {
     request.open("POST", `${url}?name=${encodeURIComponent(file.name)}`);
     request.responseType = "json";
     request.setRequestHeader("X-CSRFToken", find("#page").dataset.csrf);
+    request.setRequestHeader("X-Version", find("#page").dataset.version);
     request.setRequestHeader("Content-Type", "application/octet-stream");
     request.upload.onprogress = ({ loaded, total }) => (find("progress", dialog).value = loaded / (total || 1));
     request.onload = request.onerror = () =>
@@ -25,7 +26,7 @@ async function upload(url, files) {
   let table;
   dialog.showModal();
   try {
-    await saved();
+    if (!(await saved())) return dialog.close();
     for (const file of files) table = await send(url, file, dialog);
   } catch (message) {
     dialog.close();

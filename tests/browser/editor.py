@@ -66,6 +66,10 @@ class Editor:
         self.field(label).fill(text)
         self.ready()
 
+    def choose(self, label, option):
+        self.field(label).select_option(option)
+        self.ready()
+
     def select(self, part):
         self.go(self.page.locator(f"#card-{part}").click)
 

@@ -22,7 +22,7 @@ def test_the_form_shows_what_was_detected_and_settles_doubts_in_one_click(editor
     assert editor.column("Tag") == ["2024-04-03", "2024-06-05", "2024-08-07"]
     editor.press("Treat - as empty in this file")
     assert editor.column("Menge") == ["4", "null", "2"]
-    editor.go(lambda: editor.field("Preis").select_option("text"))
+    editor.choose("Preis", "text")
     assert editor.column("Preis") == ["1.234,50", "0,75", "9,00"]
     assert editor.column("Tag")[0] == "2024-04-03"
 
@@ -30,7 +30,7 @@ def test_the_form_shows_what_was_detected_and_settles_doubts_in_one_click(editor
 def test_next_months_file_keeps_the_steps_and_names_what_changed(editor, page):
     editor.start("id,qty,note\n1,2,x\n", calc("double", "qty * 2", name="Twice"))
     editor.select("source")
-    editor.go(lambda: editor.field("id").select_option("text"))
+    editor.choose("id", "text")
     editor.upload("february.csv", "id,qty,note\n7,5,y\n", "#settings input[data-upload]")
     assert editor.run() == "Succeeded"
     assert editor.download("out.csv") == b"id,qty,note,double\n7,5,y,10\n"
@@ -57,7 +57,7 @@ def test_an_uploaded_sqlite_file_offers_its_tables(editor, tmp_path):
         database.executescript("CREATE TABLE a (n INTEGER); CREATE TABLE b (s TEXT); INSERT INTO b VALUES ('x')")
     editor.new_pipeline()
     editor.upload("shop.db", (tmp_path / "shop.db").read_bytes())
-    editor.go(lambda: editor.field("Table").select_option("b"))
+    editor.choose("Table", "b")
     assert editor.column("s") == ["x"]
 
 

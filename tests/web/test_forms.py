@@ -92,3 +92,31 @@ def test_every_source_and_target_can_be_chosen(client, post, pipeline, part, nam
     post(pipeline, f"tables/0/{part}/", {"type": name, "s.path": "in.csv"})
     assert resent(client, post, pipeline, part)[part]["type"] == name
     assert client.get(f"{pipeline.get_absolute_url()}tables/0/{part}/preview/").status_code == 200
+
+
+def test_a_line_break_in_a_setting_is_shown_in_a_field_that_can_hold_it(client, make):
+    step = {"type": "split_column", "column": "a", "separator": "\n", "into": ["x", "y"]}
+    page = client.get(make({"name": "t", "steps": [step]}).get_absolute_url() + "tables/0/1/").text
+    assert '<textarea class="code" id="s-separator"' in page
+    assert Form(page).data["s.separator"] == ["\r\n"]
+
+
+def test_two_entries_with_one_key_are_both_kept_and_named(client, post, pipeline):
+    post(pipeline, "tables/0/add/", {"type": "replace_values", "after": 0})
+    typed = {"s.values.0.key": "1", "s.values.0.value": "one", "s.values.1.key": "1", "s.values.1.value": "uno"}
+    post(pipeline, "tables/0/1/", typed | {"s.column": '"a"'})
+    page = client.get(f"{pipeline.get_absolute_url()}tables/0/1/").text
+    assert {name: Form(page).data[name][0] for name in typed} == typed
+    assert "“1” is listed twice" in page
+    assert post(pipeline, "apply/").status_code == 422
+
+
+def test_a_formula_may_start_as_in_a_spreadsheet(post, pipeline):
+    post(pipeline, "tables/0/1/", {"s.formula": "=a * 2", "s.column": "b"})
+    assert drafts.document_of(pipeline)["tables"][0]["steps"][0]["formula"] == "a * 2"
+
+
+def test_another_format_keeps_the_targets_folder(post, pipeline):
+    post(pipeline, "tables/0/target/", {"type": "parquet", "s.connection": '"share"', "s.path": "2024/out.csv"})
+    target = drafts.document_of(pipeline)["tables"][0]["target"]
+    assert target == {"type": "parquet", "connection": "share", "path": "2024/out.parquet"}

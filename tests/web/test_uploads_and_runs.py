@@ -76,3 +76,18 @@ def test_a_preview_stops_at_its_time_limit(client, make, monkeypatch):
     table = {"name": "t", "source": {"type": "csv", "path": "in.csv"}, "steps": [step]}
     pipeline = make(table, files={"in.csv": "n\n" + "".join(f"{n}\n" for n in range(9_000))})
     assert b"was stopped after" in client.get(f"{pipeline.get_absolute_url()}tables/0/1/preview/").content
+
+
+@pytest.mark.parametrize("name", ["{{month}}.csv", ". .csv", "long" * 60 + ".csv", "v1.2.csv"])
+def test_a_file_with_an_odd_name_is_the_one_that_its_table_reads(client, make, name):
+    pipeline = make()
+    for header in ("first", "second"):
+        table = upload(client, pipeline, name, f"{header}\n1\n".encode()).json()["url"]
+        assert f"<b>{header}</b>" in client.get(f"{table}preview/").text
+
+
+def test_a_stale_tab_cannot_replace_a_file(client, pipeline):
+    url = f"{pipeline.get_absolute_url()}tables/0/upload/?name=new.csv"
+    for version, status in ((pipeline.version + 1, 409), (pipeline.version, 200)):
+        assert client.post(url, b"a\n2\n", "text/csv", headers={"X-Version": str(version)}).status_code == status
+    assert pipeline.uploads.count() == 2
