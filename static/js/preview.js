@@ -40,6 +40,14 @@ async function load({ quietly = false } = {}) {
   if (find("[data-awaits-copy]")) setTimeout(() => settled === turn && find(".preview") && load({ quietly: true }), COPY_POLL_MS);
 }
 
+// Most cards come back as they are, and drawing them again would delay the grid.
+const drawn = new WeakMap();
+document.addEventListener("htmx:oobBeforeSwap", ({ detail }) => {
+  if (!detail.target.matches(".card > a")) return;
+  detail.shouldSwap = drawn.get(detail.target) !== detail.fragment.innerHTML;
+  drawn.set(detail.target, detail.fragment.innerHTML);
+});
+
 onPage(() => {
   turn += 1;
   if (!find(".workspace")) return;
