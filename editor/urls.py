@@ -1,6 +1,7 @@
 from django.contrib.auth.views import LogoutView
 from django.urls import URLPattern, URLResolver, include, path, re_path
 
+from . import step_panels
 from .views import account, columns, connections, parts, pipelines, preview, revisions, runs, steps, tables
 
 _part: list[URLPattern | URLResolver] = [
@@ -10,6 +11,7 @@ _part: list[URLPattern | URLResolver] = [
     path("columns/<int:position>/", columns.menu),
     path("columns/<int:position>/<slug:action>/", columns.act),
     re_path(r"^(?P<action>move|toggle|duplicate|delete)/$", steps.act),
+    *step_panels.urlpatterns(),
 ]
 _table: list[URLPattern | URLResolver] = [
     path("add/", steps.add, name="add-step"),

@@ -31,3 +31,7 @@ class DocumentField(models.Field):  # type: ignore[type-arg]
 def cipher() -> Fernet:
     """Its key is a file of its own in the data folder, so a copy of the database gives away no connection."""
     return Fernet(base64.urlsafe_b64encode(hashlib.sha256(settings.CONNECTIONS_KEY.encode()).digest()))
+
+
+def user_field(label: Any, on_delete: Any, **more: Any) -> Any:
+    return models.ForeignKey(settings.AUTH_USER_MODEL, on_delete, verbose_name=label, related_name="+", **more)

@@ -26,6 +26,7 @@ class Context:
     def __init__(self, environment: Environment, purpose: Purpose, *, careful: bool = True) -> None:
         self.environment = environment
         self.purpose = purpose
+        self.pipeline_name = ""
         self.parameters: Mapping[str, Value] = {}
         self.started = datetime.now(UTC)
         # Unless told to be careful, a source may judge a file by its first rows. It then sets `guessed`, and its SQL

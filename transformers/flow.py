@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from . import limits, types
+from .batches import ROWS_PER_BATCH, Process, Work
 from .context import Context
 from .formulas.compiler import Compiler
 from .formulas.expression import Expr
@@ -44,6 +45,7 @@ class Flow:
     # Set after a step failed in a way that leaves its columns unknown. Names are then taken on trust.
     uncertain: bool = False
     users: dict[str, set[int]] = field(default_factory=dict)  # the steps that ask for each name
+    step_name: str = ""
 
     def __post_init__(self) -> None:
         self._numbers = itertools.count()
@@ -163,6 +165,29 @@ class Flow:
     def new_column(self, name: str, type: Type) -> Column:
         """A column for `reshape`, whose SELECT must define its id."""
         return Column(name, type, self.new_id())
+
+    def batch(
+        self,
+        inputs: Sequence[Column],
+        outputs: Sequence[Type],
+        process: Process,
+        *,
+        effects: bool = False,
+        rows_per_batch: int = ROWS_PER_BATCH,
+    ) -> list[Column]:
+        """Compute values in Python; see `batches`. They are returned as nameless columns, for the step to go on with.
+
+        Work with `effects` starts only when the source's types are certain and the steps before it have succeeded.
+        """
+        made = [self.new_column("", type) for type in outputs]
+        work = Work(self.end(), tuple(inputs), made, process, effects, rows_per_batch)
+        used = ", ".join(["0", *(column.id for column in inputs)])
+        items = ", ".join(["*", *(f"concat({used}) AS {column.id}" for column in made[:1])])
+        items += "".join(f", {made[0].id} AS {column.id}" for column in made[1:])
+        entering = self._entering
+        self.reshape(f"SELECT {items} FROM {self.rows}", self.columns, traceable=True)
+        self.stages[-1].work, self._entering = work, entering
+        return made
 
     # For the planner
 

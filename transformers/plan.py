@@ -9,6 +9,7 @@ from pathlib import PurePosixPath
 from typing import Any
 
 from . import copies, duck, expectations, parameters, schema, schema_check
+from .batches import Work
 from .catalogue import SOURCES, STEPS, TARGETS, Catalogue
 from .context import Context
 from .document import Document, Settings
@@ -51,6 +52,11 @@ class TablePlan:
         """What the SQL of other tables calls its result."""
         return f"table_{self.index}"
 
+    @property
+    def works(self) -> list[Work]:
+        """Those of its batch steps."""
+        return [stage.work for stage in self.flow.stages if stage.work]
+
     def place(self, part: Part | int | None = None) -> Place:
         """The place of the table, of a part, or of the step with that number."""
         if not isinstance(part, int) or part == SOURCE:
@@ -79,6 +85,7 @@ class Plan:
         self.problems = _frame_problems(document)
         if not all(isinstance(problem, schema_check.UnknownKey) for problem in self.problems):
             raise Invalid(*self.problems)
+        context.pipeline_name = str(document.get("name", ""))
         context.parameters = parameters.resolve(document.get("parameters", {}), overrides or {})
         self._documents: list[Document] = document["tables"]
         self._planning: list[int] = []
@@ -174,6 +181,7 @@ class Plan:
         try:
             settings = self._checked(STEPS, {name: value for name, value in given.items() if name in known})
             flow.begin(number, settings["on_error"])
+            flow.step_name = step_name(given)
             STEPS[settings["type"]].build(flow, settings)
             flow.check_width()
         except Invalid as error:

@@ -10,8 +10,9 @@ from typing import Any
 
 from . import duck, types
 from .context import GLIMPSE_ROWS
+from .feeding import Feeder
 from .flow import Mark
-from .messages import _
+from .messages import Message, _
 from .plan import TablePlan
 from .problems import Cancelled, RowError, RunFailed
 from .query import Query, files_read
@@ -19,7 +20,7 @@ from .rejects import first_errors
 from .report import TableReport, from_tally, tally_sql
 from .run import explain
 from .types import Column, as_text
-from .watch import watching
+from .watch import Observer, watching
 
 SAMPLE_ROWS = GLIMPSE_ROWS
 SECONDS = 10
@@ -34,28 +35,51 @@ class Page:
     changed: list[list[bool]]  # whether the step made or changed each cell
 
 
+class _Listener(Observer):
+    def __init__(self, log: list[Message], cancelled: Callable[[], bool]) -> None:
+        self._log, self._cancelled = log, cancelled
+
+    def log(self, message: Message) -> None:
+        self._log.append(message)
+
+    def show(self, lines: Sequence[str]) -> None: ...
+
+    def cancelled(self) -> bool:
+        return self._cancelled()
+
+
 class Preview:
     """Queries on one table's plan. Steps are given by their mark: 0 is the source, 1 the first step."""
 
-    def __init__(self, table: TablePlan, connection: duck.Connection, *, whole: bool) -> None:
+    def __init__(
+        self, table: TablePlan, connection: duck.Connection, *, whole: bool, cancelled: Callable[[], bool] = bool
+    ) -> None:
         self.table, self.connection = table, connection
+        self.log: list[Message] = []  # what batch steps have said
+        self._feeder = Feeder(connection, _Listener(self.log, cancelled), preview=True)
         self._sample = None if whole else SAMPLE_ROWS
 
     def query(self, mark: int) -> Query:
-        return Query(self.table, self.table.marks[mark], sample=self._sample)
+        return Query(self.table, self.table.marks[mark], sample=self._sample, feed=self._feeder.ensure)
 
-    def counts(self) -> TableReport:
-        """For the source and the steps before the first problem."""
-        query = self.query(self.table.sound - 1)
-        sql = query.statement(tally_sql(query), shared=len(query.stages) > 1)
-        remembered = _remembered(sql) if self._is_repeatable(self.table) else []
+    def counts(self, mark: int | None = None) -> TableReport:
+        """For the source and the steps before the first problem. No batch step after `mark` is run for them."""
+        later = [work.before.step for work in self.table.works if mark is not None and work.before.step >= mark]
+        query = self.query(min([self.table.sound - 1, *later]))
+        return from_tally(query, [row for part in query.parts() for row in self._tally(part)])
+
+    def _tally(self, query: Query) -> list[Any]:
+        sql = query.statement(tally_sql(query), shared=len(query.own_stages) > 1)
+        remembered = _remembered(sql) if self._is_repeatable(query) else []
         if not remembered:
             remembered.append(self.connection.execute(sql).fetchall())
-        return from_tally(query, remembered[0])
+        return list(remembered[0])
 
-    def _is_repeatable(self, table: TablePlan) -> bool:
+    def _is_repeatable(self, query: Query) -> bool:
         """Whether equal SQL means equal rows, as it does on columnar copies, whose names follow from their content."""
-        copies = table.flow.context.environment.copies
+        table, copies = self.table, self.table.flow.context.environment.copies
+        if query.first or any(other.works for other in _with_those_read(table) if other is not table):
+            return False
         return all(Path(file).parent == copies for file in files_read(table))
 
     def is_sample(self, counts: TableReport) -> bool:
@@ -116,18 +140,22 @@ def previewing(table: TablePlan, *, whole: bool, cancelled: Callable[[], bool] =
     seconds = SECONDS_FOR_ALL_ROWS if whole else SECONDS
     deadline = time.monotonic() + seconds
     files = map(Path, files_read(table))
+
+    def over() -> bool:
+        return time.monotonic() > deadline or cancelled()
+
     try:
         with (
             duck.fenced(table.flow.context.scratch, files) as connection,
-            watching(connection, lambda: time.monotonic() > deadline or cancelled()),
+            watching(connection, over),
         ):
-            yield Preview(table, connection, whole=whole)
-    except duck.Interrupted:
+            yield Preview(table, connection, whole=whole, cancelled=over)
+    except (duck.Error, OSError, Cancelled) as error:
+        if not isinstance(error, duck.Interrupted | Cancelled) and not over():
+            raise RunFailed(explain(error)) from error
         if time.monotonic() <= deadline:
             raise Cancelled from None
         message = _("The preview was stopped after %(seconds)s seconds. A run has no such limit.", seconds=seconds)
         raise RunFailed(message) from None
-    except duck.Error as error:
-        raise RunFailed(explain(error)) from error
     finally:
         duck.open_spare()

@@ -104,3 +104,7 @@ class RowError:
         if not self.values:
             return _("%(place)s: %(message)s", place=place, message=self.reason)
         return _("%(place)s: %(message)s (%(values)s)", place=place, message=self.reason, values=self.shown_values())
+
+
+class Placed(RunFailed):
+    """A failure whose message already says where."""

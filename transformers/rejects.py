@@ -8,7 +8,6 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from . import duck
-from .context import Context
 from .problems import RowError
 from .sql import literal, read_parquet
 from .stage import Outcome
@@ -16,6 +15,7 @@ from .types import INTEGER, JSON, TEXT, Column, as_json_object, as_text
 from .writing.writer import copy_statement
 
 if TYPE_CHECKING:
+    from .plan import TablePlan
     from .query import Query
 
 REJECT_COLUMNS = [
@@ -50,6 +50,7 @@ def first_errors(
     outcomes = {fate: each for fate, each in _with_action(query, stage, actions).items() if step in (None, each.step)}
     if not outcomes:
         return []
+    query = query.holding(stage)
     texts = {
         fate: f"CAST([{', '.join(as_text(column.id, column.type) for column in _shown(each))}] AS VARCHAR[])"
         for fate, each in outcomes.items()
@@ -80,11 +81,13 @@ class Rejects:
     and the positions of the rejected ones are looked up afterwards.
     """
 
-    def __init__(self, context: Context, query: Query) -> None:
-        self._table = query.table
+    def __init__(self, table: TablePlan) -> None:
+        self._table = table
         self._caught: list[_Caught] = []
-        self.copies: list[str] = []
-        for stage in range(len(query.stages)):
+
+    def copies(self, query: Query) -> list[str]:
+        context, copies = self._table.flow.context, []
+        for stage in query.own_stages:
             if outcomes := _with_action(query, stage, ["reject"]):
                 caught = _Caught(outcomes, context.scratch_file(".parquet"), context.scratch_file(".parquet"))
                 shown = _by_fate({fate: as_json_object(_shown(each)) for fate, each in outcomes.items()})
@@ -94,10 +97,11 @@ class Rejects:
                 items = f"{number} AS known, {shown} AS c3, {data} AS c4"
                 select = f"SELECT {items} FROM {rows} WHERE fate IN {(-1, *outcomes)}"
                 self._caught.append(caught)
-                self.copies += [
+                copies += [
                     copy_statement(select, caught.rows, "FORMAT parquet, ROW_GROUP_SIZE 16384"),
                     copy_statement(f"SELECT fate FROM {rows}", caught.fates, "FORMAT parquet"),
                 ]
+        return copies
 
     def relation(self) -> str:
         """The rejected rows in `REJECT_COLUMNS`, once the copies have run."""

@@ -57,13 +57,13 @@ def _counters(query: Query, stage: int) -> list[Counter]:
 
 
 def tally_sql(query: Query) -> str:
-    """For each stage and fate: the number of rows, and how many of them meet each counter."""
+    """For each of its own stages and fate: the number of rows, and how many of them meet each counter."""
     selects = []
-    for stage in range(len(query.stages)):
+    for stage in query.own_stages:
         ids = [counter.id for counter in _counters(query, stage)]
         counts = ", ".join(f"count(*) FILTER ({id})" for id in ids)
         rows = query.all_rows(stage, ids)
-        selects.append(f"SELECT {stage}, fate, count(*), CAST([{counts}] AS BIGINT[]) FROM {rows} GROUP BY fate")
+        selects.append(f"SELECT {stage}, fate, count(*), CAST([{counts}] AS BIGINT[]) AS met FROM {rows} GROUP BY fate")
     return " UNION ALL ".join(selects)
 
 

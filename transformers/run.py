@@ -1,16 +1,18 @@
 """Running a pipeline: every table is staged, and then all targets are published, or none."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager, suppress
+from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
 from . import duck
 from .context import Context
 from .environment import Environment
+from .feeding import Feeder
 from .messages import Message, _
 from .plan import Plan, TablePlan
-from .problems import Cancelled, Invalid, Place, RunFailed
+from .problems import Cancelled, Invalid, Place, Placed, RunFailed
 from .query import Query, as_other_table, files_read
 from .reading.typed_text import WRONG_GUESS
 from .rejects import Rejects, first_errors
@@ -32,7 +34,9 @@ def run(
     with Context(environment, "run", careful=False) as context:
         context.cancelled = observer.cancelled
         try:
-            return _Run(Plan(context, document, overrides).whole(), observer).execute()
+            plan = Plan(context, document, overrides).whole()
+            if not (context.guessed and any(work.effects for table in plan.tables.values() for work in table.works)):
+                return _Run(plan, observer).execute()
         except (Invalid, RunFailed) as error:
             # What went wrong may stem from judging a file by its first rows.
             if not context.guessed or isinstance(error, Cancelled) or observer.cancelled():
@@ -87,26 +91,30 @@ class _Run:
         return Query(table, table.marks[-1], stopping=stopping, result_of=result_of)
 
     def _stage(self, connection: duck.Connection, table: TablePlan, done: int) -> TableReport:
+        query = self._query(table, stopping=True)
+        parts, tally = query.parts(), list[tuple[Any, ...]]()
+        begun = furthest = 0.0
+
         def progress(fraction: float) -> None:
-            self.observer.progress(table.name, (done + fraction) / len(self.tables))
+            nonlocal furthest
+            furthest = max(furthest, (begun + fraction) / len(parts))
+            self.observer.progress(table.name, (done + furthest) / len(self.tables))
 
         progress(0)
-        query = self._query(table, stopping=True)
-        rejects = Rejects(self.context, query)
-        copies = list(rejects.copies)
+        rejects = Rejects(table)
+        for upstream, fed in pairwise(parts):
+            with watching(connection, self.observer.cancelled), self._row_errors(connection, upstream):
+                tally += self._feed(connection, fed, upstream, rejects.copies(upstream), progress)
+            begun += 1
+        copies = rejects.copies(query)
         if table.target:
             copies.append(table.target.copy(query.passed_rows(column.id for column in query.last.columns)))
         if any(table.index in other.reads for other in self.tables):
             self.results[table.index] = file = self.context.scratch_file(".parquet")
             copies.append(copy_statement(as_other_table(query), file, duck.parquet_options(len(query.last.columns))))
 
-        with self._failures_at(table.place()), watching(connection, self.observer.cancelled, progress):
-            try:
-                tally = connection.execute(query.statement(tally_sql(query), copies, shared=True)).fetchall()
-            except duck.BadInput as error:
-                if ROW_ERROR in str(error) and not self.context.guessed:
-                    self._explain_row_error(connection, table)
-                raise
+        with watching(connection, self.observer.cancelled, progress), self._row_errors(connection, query):
+            tally += connection.execute(query.statement(tally_sql(query), copies, shared=True)).fetchall()
             report = from_tally(query, tally)
             if table.target:
                 self.staged.append((table.target, report.written, table.place("target")))
@@ -118,20 +126,45 @@ class _Run:
                 self.staged.append((table.rejects, report.rejected, table.place("rejects")))
         return report
 
-    def _explain_row_error(self, connection: duck.Connection, table: TablePlan) -> None:
-        for stage in range(len(table.flow.stages)):
-            for error in first_errors(connection, self._query(table, stopping=False), stage, ["stop"], 1):
-                raise _Placed(error.describe())
+    def _feed(
+        self,
+        connection: duck.Connection,
+        fed: Query,
+        upstream: Query,
+        copies: list[str],
+        progress: Callable[[float], None],
+    ) -> list[tuple[Any, ...]]:
+        """Run a batch step, and return the tally of the statement before it."""
+        file = self.context.scratch_file(".parquet")
+        copies.append(copy_statement(tally_sql(upstream), file, "FORMAT parquet"))
+        Feeder(connection, self.observer, preview=False).feed(fed, upstream, copies, progress)
+        return connection.execute(f"SELECT * FROM {read_parquet(file)}").fetchall()
+
+    @contextmanager
+    def _row_errors(self, connection: duck.Connection, query: Query) -> Iterator[None]:
+        """A statement can only tell that some row failed, so the first such row is looked up afterwards."""
+        with self._failures_at(query.table.place()):
+            try:
+                yield
+            except (duck.BadInput, OSError) as error:  # the second is its form in an Arrow stream
+                if ROW_ERROR in str(error) and not self.context.guessed:
+                    for stage in query.own_stages:
+                        calm = self._query(query.table, stopping=False)
+                        for found in first_errors(connection, calm, stage, ["stop"], 1):
+                            raise Placed(found.describe()) from error
+                raise
 
     @contextmanager
     def _failures_at(self, place: Place) -> Iterator[None]:
         try:
             yield
-        except (Cancelled, _Placed):
+        except (Cancelled, Placed):
             raise
         except duck.Interrupted:
             raise Cancelled from None
         except (RunFailed, duck.Error, OSError) as error:
+            if self.observer.cancelled():  # an Arrow stream has its own form of being interrupted
+                raise Cancelled from None
             raise RunFailed(_("%(place)s: %(message)s", place=place.describe(), message=explain(error))) from error
 
     def _log(self, report: TableReport, table: TablePlan) -> None:
@@ -154,10 +187,6 @@ class _Run:
 def _withdraw(writer: Writer) -> None:
     with suppress(OSError):  # the failure that led here is the one to report
         writer.withdraw()
-
-
-class _Placed(RunFailed):
-    """A failure whose message already says where."""
 
 
 def explain(error: Exception) -> Message:

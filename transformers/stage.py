@@ -8,6 +8,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Literal
 
+from .batches import Work
 from .messages import Message
 from .rows import Fault
 from .sql import ids_in
@@ -44,6 +45,7 @@ class Stage:
     outcomes: list[Outcome] = field(default_factory=list)
     counters: list[Counter] = field(default_factory=list)
     row_number: str | None = None  # the id of the number that errors give a row; by default, its place in the stage
+    work: Work | None = None  # if set, it makes the rows, and `relation` only tells what they are made from
 
     def fate(self, outcomes: int, *, stopping: bool) -> str:
         """SQL for the fate under the first `outcomes`. If `stopping`, a row that must stop the run throws."""
@@ -53,6 +55,16 @@ class Stage:
             for number, outcome in enumerate(self.outcomes[:outcomes], 1)
         ]
         return f"CAST(CASE {' '.join(cases)} ELSE 0 END AS INTEGER)" if cases else "0"
+
+    def mentioned(self) -> set[str]:
+        """Every id that the stage may ask for, whatever its readers want."""
+        columns = [*(self.work.inputs if self.work else ())]
+        for outcome in self.outcomes:
+            columns += outcome.fault.shown if outcome.fault else ()
+            columns += outcome.row if outcome.action == "reject" else ()
+        pieces = [self.relation, *self.definitions.values(), *(each.condition for each in self.outcomes)]
+        named = [*(each.id for each in columns), *(each.id for each in self.counters)]
+        return {*named, *(id for sql in pieces for id in ids_in(sql))}
 
     def inputs(self, wanted: Iterable[str]) -> set[str]:
         """The ids of the relation that the wanted ones are computed from."""

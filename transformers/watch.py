@@ -1,12 +1,12 @@
 """Following a run from outside: its progress, its log, and the wish to stop it."""
 
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Protocol
 
 from . import duck
-from .messages import Message
+from .messages import Message, _
 
 _INTERVAL_SECONDS = 0.02
 
@@ -18,6 +18,11 @@ class Observer:
         """`fraction` is that of the whole run."""
 
     def log(self, message: Message) -> None: ...
+
+    def show(self, lines: Sequence[str]) -> None:
+        """Output that a step makes for people to read."""
+        for line in lines:
+            self.log(_("%(line)s", line=line))
 
     def cancelled(self) -> bool:
         return False

@@ -29,3 +29,10 @@ def icon(name: str) -> SafeString:
 def step_title(name: str) -> str:
     """A step without a name goes by its type, whose label reads better."""
     return say(STEPS[name].label) if name in STEPS else name
+
+
+@register.simple_tag
+def step_assets(kind: str) -> list[str]:
+    from .. import step_panels  # it needs the filters above
+
+    return step_panels.assets(kind)

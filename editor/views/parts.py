@@ -14,7 +14,7 @@ from pipelines.models import Pipeline
 from transformers.catalogue import SOURCES, STEPS, TARGETS, Catalogue
 from transformers.document import Document, Settings, to_json
 
-from .. import assignments, panel, schema_forms, workspace
+from .. import assignments, panel, schema_forms, step_panels, workspace
 from .access import pipeline_view, position_of, table_of, version
 
 _USUAL_STEPS = ["calculated_column", "filter", "select_columns", "sort", "join", "aggregate"]
@@ -35,6 +35,8 @@ def part(request: HttpRequest, pipeline: Pipeline, index: int, part: str) -> Htt
         if opened.card.is_step:
             groups = opened.card.entry and "x-aggregates" in to_json(opened.card.entry.settings)
             context["completions"] = [*panel.completions(opened), *panel.function_help(with_aggregates=bool(groups))]
+        if opened.card.is_step and opened.card.entry:
+            context |= step_panels.context(request, opened, context)
         return render(request, "editor/table.html", context)
 
 
@@ -47,7 +49,9 @@ def step_from(request: HttpRequest, pipeline: Pipeline, document: Document, inde
     if old.get("type") not in STEPS:
         return old, {}
     schema = STEPS.schema(old["type"])
-    step = schema_forms.settings_from(schema, request.POST, old, skip=panel.NOT_IN_FORM)
+    step = step_panels.amended(
+        request, schema_forms.settings_from(schema, request.POST, old, skip=panel.NOT_IN_FORM), old
+    )
     following = bool(request.POST.get("following"))
     columns: list[str] = []
     if not following and assignments.take(schema, dict(step), [], following=True):

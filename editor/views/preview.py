@@ -47,7 +47,7 @@ def _awaits_copy(table: TablePlan) -> bool:
 
 def _contents(request: HttpRequest, opened: Workspace, source: Preview) -> dict[str, Any]:
     mark, marks = opened.shown_mark, opened.table.marks
-    counts = source.counts()
+    counts = source.counts(mark)
     report = [counts.source, *counts.steps][mark]
     last_page = max(report.out - 1, 0) // grid.ROWS * grid.ROWS
     offset = max(number(request.GET.get("row")) - 1, 0)
