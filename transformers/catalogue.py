@@ -1,7 +1,7 @@
-"""The sources, steps and targets that exist.
+"""The sources, steps, value transformers and targets that exist.
 
-A module under `sources/`, `steps/` or `targets/` adds one by defining `ENTRY`. Another package does so with an entry
-point in the group `stockpot.sources`, `stockpot.steps` or `stockpot.targets`. Modules are imported only when used.
+A module under `sources/`, `steps/`, `values/` or `targets/` adds one by defining `ENTRY`. Another package does so with
+an entry point in the group of that name, such as `stockpot.steps`. Modules are imported only when used.
 """
 
 from __future__ import annotations
@@ -23,6 +23,7 @@ from .schema import Schema
 if TYPE_CHECKING:
     from .context import Context
     from .flow import Flow
+    from .formulas.expression import Expr
     from .rows import Rows
     from .types import Column
     from .writing.writer import Writer
@@ -71,6 +72,23 @@ class Target(Entry):
     suffix: str = ""  # of the files that it writes
 
 
+@dataclass(frozen=True)
+class ValueExample:
+    """Help that is also a test: one row's values, and the results as a target would spell them."""
+
+    settings: Settings
+    given: Sequence[object]
+    gives: Sequence[str | None]
+
+
+@dataclass(frozen=True, kw_only=True)
+class ValueTransformer(Entry):
+    """A link in a cookbook's chain. It turns a list of one row's values into another; see `cookbooks/values.py`."""
+
+    apply: Callable[[Flow, Sequence[Expr], Settings], Sequence[Expr]]
+    examples: Sequence[ValueExample]
+
+
 E = TypeVar("E", bound=Entry)
 
 
@@ -102,7 +120,7 @@ class Catalogue(Generic[E]):
     def schema(self, name: str) -> Schema:
         """The entry's own settings with those that all of its group take."""
         own = self[name].settings
-        return own | {"properties": {"type": {"const": name}} | own["properties"] | schema.COMMON[self.group]}
+        return own | {"properties": {"type": {"const": name}} | own["properties"] | schema.COMMON.get(self.group, {})}
 
 
 @cache
@@ -115,6 +133,7 @@ def _entry_points(group: str) -> dict[str, Any]:
 SOURCES: Catalogue[Source] = Catalogue("sources")
 STEPS: Catalogue[Step] = Catalogue("steps")
 TARGETS: Catalogue[Target] = Catalogue("targets")
+VALUES: Catalogue[ValueTransformer] = Catalogue("values")
 
 
 def published_schema() -> Schema:

@@ -1,0 +1,1 @@
+"""What the cookbook step and its value transformers are built from."""

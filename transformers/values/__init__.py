@@ -1,0 +1,1 @@
+"""Value transformers, the links of a cookbook's chains: one file each."""
