@@ -1,7 +1,7 @@
 """Panels for steps that need more than their generated form. Each part is optional, and named after the step's type.
 
 - `editor/step_panels/<type>.py` may define
-  - `context(request, workspace, panel) -> dict`, whose result the page's templates get. `panel` is what they get anyway.
+  - `context(request, workspace, panel) -> dict`, which the page's templates get along with `panel`.
   - `settings(request, step, old) -> Settings`, which amends the step that was read from the posted form.
   - `urlpatterns`, served under `<card.url><type>/`. Their views get `pipeline_id`, `index` and `part`.
 - `templates/editor/steps/<type>.html` replaces the fields inside the form `#settings`. `field_named` has the generated
@@ -54,5 +54,5 @@ def amended(request: HttpRequest, step: Settings, old: Settings) -> Settings:
 
 @cache
 def assets(kind: str) -> list[str]:
-    folder = Path(settings.RESOURCES) / "static" / kind / "steps"
+    folder = Path(settings.RESOURCES) / f"static/{kind}/steps"
     return sorted(f"{kind}/steps/{file.name}" for file in folder.glob(f"*.{kind}"))
