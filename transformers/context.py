@@ -34,6 +34,7 @@ class Context:
         self.careful = careful
         self.guessed = False
         self.cancelled: Callable[[], bool] = bool  # for long work outside the run's own queries
+        self.on_success: list[Callable[[], None]] = []  # called once a run has published its targets
         self.cleanup = ExitStack()
         self._numbers = itertools.count()
         self._remembered: dict[Hashable, Any] = {}

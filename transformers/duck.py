@@ -51,7 +51,8 @@ def connect(scratch: Path) -> Connection:
     except IndexError:
         connection = _open()
     limit = os.environ.get("STOCKPOT_MEMORY_LIMIT") or f"{_MEGABYTES_PER_CORE * max(2, os.cpu_count() or 2)}MB"
-    connection.execute(f"SET memory_limit = {literal(limit)}; SET temp_directory = {literal(scratch / 'spill')}")
+    spill = scratch / f"spill-{os.urandom(4).hex()}"  # DuckDB's names in it are the same for every database
+    connection.execute(f"SET memory_limit = {literal(limit)}; SET temp_directory = {literal(spill)}")
     return connection
 
 

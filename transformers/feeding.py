@@ -3,91 +3,128 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
-from typing import TYPE_CHECKING, Any
+from contextlib import ExitStack, closing
+from typing import Any
 
-from . import duck
+import pyarrow as pa
+
+from . import duck, spooling
 from .batches import Job
 from .flow import OtherTable
 from .messages import Message, _
 from .problems import Cancelled, Placed, RunFailed
 from .query import Query
+from .report import counter_ids, tally_sql
+from .sql import read_parquet
 from .watch import Observer
+from .writing.writer import copy_statement
 
-if TYPE_CHECKING:
-    import pyarrow as pa
+Tally = list[tuple[Any, ...]]
 
 
-class Feeder:
-    """Makes the relation that the stage after a batch step starts from, once for each connection."""
+class Feed:
+    """Runs the batch step that `query` starts after, and leaves its result on the connection for `query` to read."""
 
-    def __init__(self, connection: duck.Connection, observer: Observer, *, preview: bool) -> None:
-        self._connection, self._observer, self._preview = connection, observer, preview
-        self._fed: set[str] = set()
+    def __init__(self, connection: duck.Connection, query: Query, observer: Observer, *, preview: bool) -> None:
+        stage = query.stages[query.first]
+        assert stage.work and stage.row_number
+        self._connection, self._query, self._observer, self._preview = connection, query, observer, preview
+        self._work, self._number = stage.work, stage.row_number
+        self._context = query.table.flow.context
+        self._carried = sorted(query.carried(every_column=preview) - {self._number})
+        self.upstream = query.upstream()
+        self.tally: Tally = []  # of `upstream`; a preview does without
 
-    def ensure(self, query: Query) -> None:
-        if query.first and query.fed_relation not in self._fed:
-            self.feed(query, query.upstream())
-
-    def feed(
+    def run(
         self,
-        query: Query,
-        upstream: Query,
         copies: Sequence[str] = (),
         progress: Callable[[float], None] = lambda fraction: None,
+        reader: Callable[[spooling.Pipe], None] | None = None,
     ) -> None:
-        """Run the batch step that `query` starts after. The `copies` run in the pass that reads `upstream`."""
-        import pyarrow as pa
+        """The `copies` run in the pass over `upstream`. A `reader` gets the result on a thread, as it is made."""
+        work, upstream = self._work, self.upstream
+        known_number = filter(None, [upstream.stages[-1].row_number])
+        ids = sorted({*self._carried, *(each.id for each in work.inputs), *known_number})
+        # DuckDB streams no statement that has copies or several tallies, nor two statements on one connection.
+        # And nothing may be sent until every earlier step has succeeded.
+        is_plain = self._preview or not (copies or work.effects or len(upstream.own_stages) > 1)
+        with ExitStack() as stack:
+            if is_plain and not self._query.table.reads:
+                fields, rows = self._streamed(ids, stack)
+            else:
+                fields, rows = self._staged(ids, copies, progress, stack)
+            carried = [pa.field(self._number, pa.int64()), *map(fields.field, self._carried)]
+            schema = spooling.result_schema(work, carried)
+            # Rows are numbered and filtered outside DuckDB, where numbering would keep the statement to one core.
+            given = spooling.of_size(spooling.passed(rows, self._number), work.rows_per_batch)
+            pipe = stack.enter_context(spooling.Pipe(schema, reader)) if reader else None
+            result = stack.enter_context(spooling.Spool(self._context.scratch_file(".arrows"), schema))
+            try:
+                for batch in stack.enter_context(closing(spooling.answered(work, self._job(), given, schema))):
+                    result.write(batch)
+                    if pipe and not pipe.put(batch):
+                        break
+            except (Cancelled, Placed):
+                raise
+            except RunFailed as error:
+                raise Placed(self._placed(error.message)) from error
+            self._connection.register(self._query.fed_relation, result)
 
-        from . import spooling
+    def _select(self, ids: Sequence[str]) -> str:
+        return f"SELECT {', '.join([*ids, 'fate'])} FROM {self.upstream.all_rows(self.upstream.last.stage, ids)}"
 
-        stage, context = query.stages[query.first], query.table.flow.context
-        work, number = stage.work, stage.row_number
-        assert work and number
-        carried = query.carried(every_column=self._preview) - {number}
-        ids = sorted({*carried, *(each.id for each in work.inputs), *filter(None, [upstream.stages[-1].row_number])})
-        # Rows are numbered and filtered outside DuckDB, where numbering would keep the statement to one core.
-        passes = ["fate = 0 AS passes"] if upstream.outcomes(upstream.last.stage) else []
-        select = f"SELECT {', '.join([*ids, *passes]) or 'fate'} FROM {upstream.all_rows(upstream.last.stage, ids)}"
-        sql = upstream.statement(select, copies, shared=bool(copies))
-        source = self._connection.sql(sql).to_arrow_reader()
-        total = 0
-        if work.effects or query.table.reads:
-            # Nothing is sent until every earlier step has succeeded, and the connection is free for other tables.
-            spool = spooling.Spool(context.scratch_file(".arrows"), source.schema, source)
-            source, total = spool.reader(), spool.rows
+    def _streamed(self, ids: Sequence[str], stack: ExitStack) -> tuple[pa.Schema, Iterator[pa.RecordBatch]]:
+        stage = self.upstream.last.stage
+        counters = sorted(set(counter_ids(self.upstream, stage)))
+        sql = self.upstream.statement(self._select(sorted({*ids, *counters})))
+        source = stack.enter_context(self._connection.sql(sql).to_arrow_reader(spooling.ROWS_PER_READ))
+        counted = ["fate", *counters]
 
-        def counted() -> Iterator[pa.RecordBatch]:
-            for batch in spooling.of_size(spooling.passed(source, number), work.rows_per_batch):
-                if total and not upstream.stages[-1].row_number:
-                    progress(batch[number][0].as_py() / total)
+        def rows() -> Iterator[pa.RecordBatch]:
+            schema = pa.schema(map(source.schema.field, counted))
+            with spooling.Spool(self._context.scratch_file(".arrows"), schema) as fates:
+                for batch in source:
+                    fates.write(batch.select(counted))
+                    yield batch
+            if not self._preview:
+                self._connection.register(name := self.upstream.all_rows(stage, []), fates)
+                self.tally = self._connection.execute(tally_sql(self.upstream)).fetchall()
+                self._connection.unregister(name)
+
+        return source.schema, rows()
+
+    def _staged(
+        self, ids: Sequence[str], copies: Sequence[str], progress: Callable[[float], None], stack: ExitStack
+    ) -> tuple[pa.Schema, Iterator[pa.RecordBatch]]:
+        file = self._context.scratch_file(".parquet")
+        copies = [*copies, copy_statement(self._select(ids), file, duck.parquet_options(len(ids)))]
+        sql = self.upstream.statement(tally_sql(self.upstream), copies, shared=True)
+        self.tally = self._connection.execute(sql).fetchall()
+        total = sum(rows for stage, _fate, rows, _counts in self.tally if stage == self.upstream.last.stage)
+        cursor = stack.enter_context(self._connection.cursor())
+        size = min(spooling.ROWS_PER_READ, max(self._work.rows_per_batch, 2048))
+        source = stack.enter_context(cursor.sql(f"SELECT * FROM {read_parquet(file)}").to_arrow_reader(size))
+
+        def rows() -> Iterator[pa.RecordBatch]:
+            done = 0
+            for batch in source:
+                progress(done / max(total, 1))
+                done += batch.num_rows
                 yield batch
 
-        place = query.table.place(work.before.step).describe()
+        return source.schema, rows()
 
-        def placed(message: Message) -> Message:
-            return _("%(place)s: %(message)s", place=place, message=message)
+    def _placed(self, message: Message) -> Message:
+        place = self._query.table.place(self._work.before.step).describe()
+        return _("%(place)s: %(message)s", place=place, message=message)
 
-        job = Job(
-            context,
-            self._preview,
-            lambda message: self._observer.log(placed(message)),
-            self._observer.show,
-            self._observer.cancelled,
-            lambda other: self._table(query, other),
-        )
-        fields = [pa.field(number, pa.int64()), *(source.schema.field(id) for id in sorted(carried))]
-        schema = spooling.result_schema(work, fields)
-        try:
-            answers = spooling.answered(work, job, counted(), schema)
-            result = spooling.Spool(context.scratch_file(".arrows"), schema, answers)
-        except (Cancelled, Placed):
-            raise
-        except RunFailed as error:
-            raise Placed(placed(error.message)) from error
-        self._connection.register(query.fed_relation, result)
-        self._fed.add(query.fed_relation)
+    def _job(self) -> Job:
+        def log(message: Message) -> None:
+            self._observer.log(self._placed(message))
 
-    def _table(self, query: Query, other: OtherTable) -> Any:
-        plan = next(each for each in query.table.reads.values() if each.relation == other.relation)
-        rows = self._connection.sql(query.result_of(plan)).to_arrow_reader().read_all()
+        return Job(self._context, self._preview, log, self._observer.show, self._observer.cancelled, self._table)
+
+    def _table(self, other: OtherTable) -> pa.Table:
+        plan = next(each for each in self._query.table.reads.values() if each.relation == other.relation)
+        rows = self._connection.sql(self._query.result_of(plan)).to_arrow_reader().read_all()
         return rows.select([each.id for each in other.columns]).rename_columns([each.name for each in other.columns])

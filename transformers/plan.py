@@ -156,7 +156,7 @@ class Plan:
                 rows = copies.read(self.context, SOURCES[settings["type"]], settings)
                 table.source = _from_table(table.flow.table(rows.table, "table")) if rows.table else rows
             table.sound = 1
-        table.flow.uncertain = not table.sound
+        table.flow.uncertain |= not table.sound or table.source.uncertain
         table.marks.append(table.flow.start(table.source, on_error))
 
     def _plan_step(self, table: TablePlan, number: int, given: Settings) -> None:
@@ -194,7 +194,7 @@ class Plan:
             steps = sorted(table.flow.users.get(name.casefold(), ()))
             return [f"{number + 1} ({step_name(table.steps[number])})" for number in steps]
 
-        if table.sound and (expects := table.document.get("source", {}).get("expects")):
+        if table.sound and not table.source.uncertain and (expects := table.document.get("source", {}).get("expects")):
             problems = expectations.unmet(expects, table.source.columns, users)
             self.problems += [replace(problem, place=table.place("source")) for problem in problems]
 
@@ -240,6 +240,7 @@ class Plan:
         if other.sound < len(other.marks):
             raise invalid(_("The table “%(name)s” has a problem of its own.", name=other.name))
         reader.reads[index] = other
+        reader.flow.uncertain |= other.flow.uncertain
         return OtherTable(other.relation, [replace(each, id=f"t{at}") for at, each in enumerate(other.flow.columns)])
 
 

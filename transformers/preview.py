@@ -10,7 +10,6 @@ from typing import Any
 
 from . import duck, types
 from .context import GLIMPSE_ROWS
-from .feeding import Feeder
 from .flow import Mark
 from .messages import Message, _
 from .plan import TablePlan
@@ -56,11 +55,18 @@ class Preview:
     ) -> None:
         self.table, self.connection = table, connection
         self.log: list[Message] = []  # what batch steps have said
-        self._feeder = Feeder(connection, _Listener(self.log, cancelled), preview=True)
+        self._listener, self._fed = _Listener(self.log, cancelled), set[str]()
         self._sample = None if whole else SAMPLE_ROWS
 
     def query(self, mark: int) -> Query:
-        return Query(self.table, self.table.marks[mark], sample=self._sample, feed=self._feeder.ensure)
+        return Query(self.table, self.table.marks[mark], sample=self._sample, feed=self._feed)
+
+    def _feed(self, query: Query) -> None:
+        if query.first and query.fed_relation not in self._fed:
+            from .feeding import Feed
+
+            Feed(self.connection, query, self._listener, preview=True).run()
+            self._fed.add(query.fed_relation)
 
     def counts(self, mark: int | None = None) -> TableReport:
         """For the source and the steps before the first problem. No batch step after `mark` is run for them."""

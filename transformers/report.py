@@ -56,11 +56,15 @@ def _counters(query: Query, stage: int) -> list[Counter]:
     return [each for each in query.stages[stage].counters if each.step <= query.last.step]
 
 
+def counter_ids(query: Query, stage: int) -> list[str]:
+    return [counter.id for counter in _counters(query, stage)]
+
+
 def tally_sql(query: Query) -> str:
     """For each of its own stages and fate: the number of rows, and how many of them meet each counter."""
     selects = []
     for stage in query.own_stages:
-        ids = [counter.id for counter in _counters(query, stage)]
+        ids = counter_ids(query, stage)
         counts = ", ".join(f"count(*) FILTER ({id})" for id in ids)
         rows = query.all_rows(stage, ids)
         selects.append(f"SELECT {stage}, fate, count(*), CAST([{counts}] AS BIGINT[]) AS met FROM {rows} GROUP BY fate")

@@ -47,5 +47,6 @@ class Rows:
     readings: dict[str, Reading] = field(default_factory=dict)  # by column name
     count: int | None = None  # where it is known without reading
     partial: bool = False  # only the first rows were fetched
+    uncertain: bool = False  # the columns cannot be known without sending a request
     awaits_copy: bool = False  # the types rest on the first rows until the columnar copy is made
     table: str | None = None  # set instead of all the above to start from another table's result

@@ -2,14 +2,12 @@
 
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager, suppress
-from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
 from . import duck
 from .context import Context
 from .environment import Environment
-from .feeding import Feeder
 from .messages import Message, _
 from .plan import Plan, TablePlan
 from .problems import Cancelled, Invalid, Place, Placed, RunFailed
@@ -52,6 +50,7 @@ class _Run:
         self.context, self.observer = plan.context, observer
         self.tables = list(plan.tables.values())
         self.results: dict[int, Path] = {}
+        self.files: list[Path] = []  # all that its SQL may reach
         self.staged: list[tuple[Writer, int, Place]] = []
 
     def execute(self) -> list[TableReport]:
@@ -60,15 +59,17 @@ class _Run:
             for writer in writers:
                 stack.callback(writer.discard)
             with self._failures_at(Place()):
-                files = [Path(file) for table in self.tables for file in files_read(table)]
-                files += [file for writer in writers for file in writer.staging_files()]
-                connection = stack.enter_context(duck.fenced(self.context.scratch, files))
+                self.files = [Path(file) for table in self.tables for file in files_read(table)]
+                self.files += [file for writer in writers for file in writer.staging_files()]
+                connection = stack.enter_context(duck.fenced(self.context.scratch, self.files))
             reports = {table.index: self._stage(connection, table, done) for done, table in enumerate(self.tables)}
             self.context.guessed = False  # every row has been seen
             for writer, count, place in self.staged:
                 with self._failures_at(place):
                     writer.finish(count)
             self._publish()
+        for tidy in self.context.on_success:
+            tidy()
         for index in sorted(reports):
             self._log(reports[index], next(table for table in self.tables if table.index == index))
         return [reports[index] for index in sorted(reports)]
@@ -91,30 +92,27 @@ class _Run:
         return Query(table, table.marks[-1], stopping=stopping, result_of=result_of)
 
     def _stage(self, connection: duck.Connection, table: TablePlan, done: int) -> TableReport:
-        query = self._query(table, stopping=True)
+        query, rejects = self._query(table, stopping=True), Rejects(table)
         parts, tally = query.parts(), list[tuple[Any, ...]]()
         begun = furthest = 0.0
 
         def progress(fraction: float) -> None:
             nonlocal furthest
-            furthest = max(furthest, (begun + fraction) / len(parts))
-            self.observer.progress(table.name, (done + furthest) / len(self.tables))
+            furthest = max(furthest, (begun + fraction) / max(len(parts) - 1, 1))
+            self.observer.progress(table.name, (done + min(furthest, 1)) / len(self.tables))
+
+        def finish(on: duck.Connection) -> None:
+            sql = query.statement(tally_sql(query), [*rejects.copies(query), *self._result_copies(query)], shared=True)
+            with watching(on, self.observer.cancelled, None if query.first else progress):
+                tally.extend(on.execute(sql).fetchall())
 
         progress(0)
-        rejects = Rejects(table)
-        for upstream, fed in pairwise(parts):
-            with watching(connection, self.observer.cancelled), self._row_errors(connection, upstream):
-                tally += self._feed(connection, fed, upstream, rejects.copies(upstream), progress)
+        for part in parts[1:]:
+            tally += self._feed(connection, part, rejects, progress, finish if part is query else None)
             begun += 1
-        copies = rejects.copies(query)
-        if table.target:
-            copies.append(table.target.copy(query.passed_rows(column.id for column in query.last.columns)))
-        if any(table.index in other.reads for other in self.tables):
-            self.results[table.index] = file = self.context.scratch_file(".parquet")
-            copies.append(copy_statement(as_other_table(query), file, duck.parquet_options(len(query.last.columns))))
-
-        with watching(connection, self.observer.cancelled, progress), self._row_errors(connection, query):
-            tally += connection.execute(query.statement(tally_sql(query), copies, shared=True)).fetchall()
+        with self._row_errors(connection, query):
+            if not query.first:
+                finish(connection)
             report = from_tally(query, tally)
             if table.target:
                 self.staged.append((table.target, report.written, table.place("target")))
@@ -122,23 +120,53 @@ class _Run:
             if table.rejects and (
                 report.rejected or "rejects" in table.document or Path(table.rejects.destination).exists()
             ):
-                connection.execute(table.rejects.copy(rejects.relation())).fetchall()
+                with watching(connection, self.observer.cancelled):
+                    connection.execute(table.rejects.copy(rejects.relation())).fetchall()
                 self.staged.append((table.rejects, report.rejected, table.place("rejects")))
         return report
+
+    def _result_copies(self, query: Query) -> Iterator[str]:
+        table = query.table
+        if table.target:
+            yield table.target.copy(query.passed_rows(column.id for column in query.last.columns))
+        if any(table.index in other.reads for other in self.tables):
+            self.results[table.index] = file = self.context.scratch_file(".parquet")
+            yield copy_statement(as_other_table(query), file, duck.parquet_options(len(query.last.columns)))
 
     def _feed(
         self,
         connection: duck.Connection,
-        fed: Query,
-        upstream: Query,
-        copies: list[str],
+        query: Query,
+        rejects: Rejects,
         progress: Callable[[float], None],
+        finish: Callable[[duck.Connection], None] | None,
     ) -> list[tuple[Any, ...]]:
-        """Run a batch step, and return the tally of the statement before it."""
-        file = self.context.scratch_file(".parquet")
-        copies.append(copy_statement(tally_sql(upstream), file, "FORMAT parquet"))
-        Feeder(connection, self.observer, preview=False).feed(fed, upstream, copies, progress)
-        return connection.execute(f"SELECT * FROM {read_parquet(file)}").fetchall()
+        """Run the batch step before `query`, with `finish` beside it. Returns the tally of the steps before."""
+        from .feeding import Feed
+
+        feed, failures = Feed(connection, query, self.observer, preview=False), list[Exception]()
+
+        work_sends = any(stage.work and stage.work.effects for stage in query.stages[query.first :])
+
+        def beside(pipe: object) -> None:
+            # A database of its own, since its threads wait for the pipe and would be missed by the one that fills it.
+            try:
+                with duck.fenced(self.context.scratch, self.files) as own:
+                    own.register(query.fed_relation, pipe)
+                    assert finish
+                    finish(own)
+            except Exception as error:
+                failures.append(error)
+
+        with (
+            self._row_errors(connection, feed.upstream),
+            watching(connection, self.observer.cancelled, None if work_sends else progress),
+        ):
+            feed.run(rejects.copies(feed.upstream), progress, beside if finish else None)
+        for failure in failures:
+            with self._row_errors(connection, query):
+                raise failure
+        return feed.tally
 
     @contextmanager
     def _row_errors(self, connection: duck.Connection, query: Query) -> Iterator[None]:

@@ -149,3 +149,19 @@ def test_other_tables_and_previews(kitchen, step):
             assert (page.rows, page.changed) == ([["6", "row 6", "106"]], [[False, False, True]])
             assert profile(preview, 3, table.marks[3].columns[0]).largest == "107"
         assert origins(table, 3, table.marks[3].columns[0]) == [("result", "n")]
+
+
+def test_a_failing_row_after_the_step_ends_it_early(kitchen, step):
+    seen = []
+
+    def process(batches, job):
+        return doubling((seen.append(batch) or batch for batch in batches), job)
+
+    csv = "n\n1\n333\n" + "1\n" * 2_000_000
+    assert "row 2" in kitchen.failure(csv, step(process, effects=True, rows_per_batch=1000))
+    assert len(seen) < 2000
+
+
+def test_counts_before_the_step(kitchen, step):
+    kitchen.run("n\n0\n1\n0\n", calc("x", "1 / n", on_error="empty"), step())
+    assert kitchen.report.steps[0].as_json()["emptied"] == 2
