@@ -1,17 +1,36 @@
 """What a pipeline can reach: files and named connections. The command line and the web each bring their own."""
 
 import glob
+import hashlib
 import os
 import re
 from abc import ABC, abstractmethod
+from collections.abc import Collection, Sequence
 from pathlib import Path
 
+from .document import Settings
 from .messages import _, with_suggestion
 from .problems import invalid
+from .types import Column
 
 
 class Environment(ABC):
     copies: Path | None = None  # a folder for typed copies of the files read, if they are worth keeping
+    # A folder for what APIs answer during a run. A run that finds answers there does not ask for them again.
+    kept_answers: Path | None = None
+    tested_answers: Path | None = None  # a folder for what APIs answered to the editor's tests, which previews show
+    recorded_answers: Sequence[Settings] | None = None  # if set, they answer in place of every API, as in a test
+
+    def allows_commands(self) -> bool:
+        """Whether steps may start programs. Nothing may unless its environment says so."""
+        return False
+
+    def check_request(self, settings: Settings, columns: Sequence[Column]) -> None:  # noqa: B027
+        """Raise `Invalid` if a REST step does not fit its API's description, where the environment has that."""
+
+    def allowed_hosts(self) -> Collection[str] | None:
+        """The `host` and `host:port` entries that may be called at an address that is not public. None allows all."""
+        return ()
 
     @abstractmethod
     def find(self, path: str) -> list[Path]:
@@ -23,7 +42,7 @@ class Environment(ABC):
 
     @abstractmethod
     def connection(self, name: str) -> str:
-        """A connection's secret address: a database URL, or a folder's absolute path."""
+        """A connection's secret address: a database URL, a folder's absolute path, or an API's URL or JSON."""
 
     def folder(self, connection: str) -> "Folder":
         address = self.connection(connection)
@@ -38,6 +57,13 @@ class Folder(Environment):
     def __init__(self, root: Path, *, confined: bool = False) -> None:
         self.root = root.resolve()
         self.confined = confined
+        self.kept_answers = _answers_folder() / hashlib.sha256(bytes(self.root)).hexdigest()[:24]
+
+    def allowed_hosts(self) -> Collection[str] | None:
+        return None  # whoever runs a file can reach these hosts anyway
+
+    def allows_commands(self) -> bool:
+        return not self.confined
 
     def find(self, path: str) -> list[Path]:
         exact = self._resolve(path)
@@ -76,6 +102,11 @@ class Folder(Environment):
         if self.confined and not file.is_relative_to(self.root):
             raise invalid(_("“%(path)s” leads outside the connection's folder.", path=path), "path")
         return file
+
+
+def _answers_folder() -> Path:
+    cache = os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")  # noqa: PTH111 (it never raises)
+    return Path(os.environ.get("STOCKPOT_KEPT_ANSWERS") or Path(cache, "stockpot", "answers"))
 
 
 def natural_order(name: str) -> list[str]:
