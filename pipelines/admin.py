@@ -5,6 +5,7 @@ from django.http import HttpRequest
 from django.utils.translation import gettext_lazy as _
 
 from .models import Connection, Pipeline, Revision, Run, Table, Transformation, Upload
+from .models.connections import Host
 
 admin.site.site_header = admin.site.site_title = _("Stockpot administration")
 
@@ -64,3 +65,13 @@ class UploadAdmin(_Record):
 class ConnectionAdmin(_MadeInEditor):
     list_display = ["name", "kind", "owner", "shared"]
     readonly_fields = ["name", "kind"]
+
+
+@admin.register(Host)
+class HostAdmin(admin.ModelAdmin):  # type: ignore[type-arg]
+    list_display = ["name", "allowed", "user", "updated"]
+    search_fields = ["name"]
+
+    def save_model(self, request: HttpRequest, obj: Host, form: Any, change: bool) -> None:
+        obj.user = request.user
+        super().save_model(request, obj, form, change)

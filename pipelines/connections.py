@@ -14,10 +14,11 @@ from transformers import databases
 from transformers.messages import _ as message
 from transformers.problems import invalid
 
+from .api_connections import ApiFields
 from .models import Connection
 
 
-class ConnectionForm(forms.Form):
+class ConnectionForm(ApiFields):
     """The address is built from parts, since a URL could also name sockets and key files on the server."""
 
     name = forms.SlugField(label=_("Name"), max_length=50, help_text=_("Pipelines hold only this name."))
@@ -38,8 +39,10 @@ class ConnectionForm(forms.Form):
     folder = forms.CharField(label=_("Folder"), required=False, help_text=_("An absolute path on the server."))
     shared = forms.BooleanField(label=_("Everyone may use it"), required=False)
 
-    def __init__(self, owner: Any, data: Any) -> None:
-        super().__init__(data)
+    field_order = ["name", "kind", "url", "auth", "host", "port", "database", "user", "password", "folder"]
+
+    def __init__(self, owner: Any, data: Any, initial: dict[str, Any] | None = None) -> None:
+        super().__init__(data, initial=initial)
         self.owner = owner
         if not owner.is_superuser:
             kinds = [each for each in Connection.Kind.choices if each[0] != Connection.Kind.FOLDER]
@@ -54,6 +57,9 @@ class ConnectionForm(forms.Form):
 
     def clean(self) -> None:
         data = self.cleaned_data
+        if data.get("kind") == Connection.Kind.HTTP:
+            self.check_api()
+            return
         if data.get("kind") != Connection.Kind.FOLDER:
             for part in ("host", "database", "user"):
                 if data.get(part) == "":
@@ -67,6 +73,8 @@ class ConnectionForm(forms.Form):
 
     def address(self) -> str:
         data = self.cleaned_data
+        if data["kind"] == Connection.Kind.HTTP:
+            return self.api_address()
         if data["kind"] == Connection.Kind.FOLDER:
             return str(Path(data["folder"]).resolve())
         user, password, database = (quote(data[part], safe="") for part in ("user", "password", "database"))

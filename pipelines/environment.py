@@ -1,7 +1,7 @@
 """What a pipeline can reach from the web: its own uploads, and the connections that its owner may use."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -14,7 +14,9 @@ from transformers.messages import _, with_suggestion
 from transformers.plan import Plan
 from transformers.problems import invalid
 
-from .models import Connection, Pipeline
+from . import hosts
+from .commands import may_use_commands
+from .models import Connection, Pipeline, Run
 
 _LONGEST_NAME_BYTES = 200
 
@@ -27,10 +29,18 @@ def file_name(path: str) -> str:
 
 
 class WebEnvironment(Environment):
-    def __init__(self, pipeline: Pipeline, results: Path | None = None) -> None:
+    def __init__(self, pipeline: Pipeline, run: Run | None = None) -> None:
         self.pipeline = pipeline
         self.copies = pipeline.folder / "copies"
-        self._results = results or pipeline.folder / "runs" / "next"
+        self.tested_answers = pipeline.folder / "tested"
+        self.kept_answers = run.kept_answers if run else None
+        self._results = run.folder if run else pipeline.folder / "runs" / "next"
+
+    def allowed_hosts(self) -> Collection[str]:
+        return hosts.allowed()
+
+    def allows_commands(self) -> bool:
+        return may_use_commands(self.pipeline.owner_id)
 
     def find(self, path: str) -> list[Path]:
         return Folder(self.pipeline.folder / "uploads", confined=True).find(file_name(path))

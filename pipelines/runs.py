@@ -10,9 +10,10 @@ from pathlib import Path
 from typing import Any
 
 import msgspec
-from django.db import connection
+from django.db import connection, transaction
 from django.db.models import QuerySet
 from django.utils import timezone
+from django.utils.translation import gettext
 
 from transformers.messages import Message, _
 from transformers.problems import Cancelled, Invalid, RunFailed
@@ -23,6 +24,7 @@ from transformers.watch import Observer
 from . import tasks
 from .environment import WebEnvironment
 from .models import Revision, Run
+from .refusals import Refused
 
 _HEARTBEAT_SECONDS = 0.25
 _Status = Run.Status
@@ -33,6 +35,20 @@ def start(revision: Revision, user: Any) -> Run:
     run = revision.runs.create(started_by=user)
     tasks.execute_run.delay_on_commit(run.pk)
     return run
+
+
+@transaction.atomic
+def retry(run: Run, revision: Revision, user: Any) -> Run:
+    """A run is retried only once, so that a second click cannot send its remaining requests twice."""
+    if not run.can_be_retried:
+        raise Refused(gettext("Only a run that failed or was cancelled can be retried."))
+    again, is_new = Run.objects.get_or_create(retry_of=run, defaults={"revision": revision, "started_by": user})
+    if is_new:
+        if run.kept_answers.exists():
+            again.folder.mkdir(parents=True, exist_ok=True)
+            run.kept_answers.rename(again.kept_answers)
+        tasks.execute_run.delay_on_commit(again.pk)
+    return again
 
 
 def wait_for_end(run: Run, seconds: float) -> None:
@@ -75,9 +91,7 @@ def execute(run_id: int) -> None:
     status, errors, report = _Status.FAILED, [], []
     try:
         with recorder.beating():
-            report = run_pipeline(
-                run.revision.document, WebEnvironment(run.revision.pipeline, run.folder), {}, recorder
-            )
+            report = run_pipeline(run.revision.document, WebEnvironment(run.revision.pipeline, run), {}, recorder)
         status = _Status.SUCCEEDED
     except Invalid as error:
         errors = [problem.describe() for problem in error.problems]

@@ -21,6 +21,7 @@ class Run(models.Model):
 
     revision = models.ForeignKey(Revision, models.CASCADE, related_name="runs", verbose_name=_("revision"))
     started_by = user_field(_("started by"), models.SET_NULL, null=True)
+    retry_of = models.OneToOneField("self", models.SET_NULL, null=True, related_name="+", verbose_name=_("retry of"))
     status = models.CharField(_("status"), max_length=10, choices=Status, default=Status.QUEUED, db_index=True)
     cancelling = models.BooleanField(_("being cancelled"), default=False)
     progress = models.FloatField(_("progress"), default=0)
@@ -45,6 +46,15 @@ class Run(models.Model):
     @property
     def folder(self) -> Path:
         return self.revision.pipeline.folder / "runs" / str(self.pk)
+
+    @property
+    def kept_answers(self) -> Path:
+        """What APIs have answered so far. A retry takes the folder over."""
+        return self.folder / ".answers"
+
+    @property
+    def can_be_retried(self) -> bool:
+        return self.status in (self.Status.FAILED, self.Status.CANCELLED)
 
     @property
     def is_active(self) -> bool:
