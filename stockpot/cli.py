@@ -53,8 +53,33 @@ def _parser() -> argparse.ArgumentParser:
     run.set_defaults(command=_run)
     validate.set_defaults(command=_validate)
 
+    test = commands.add_parser("test", help="run the tests that pipeline files carry")
+    test.add_argument("files", type=Path, nargs="+", metavar="FILE")
+    test.set_defaults(command=_test)
+
+    importing = commands.add_parser("import", help="print a Tensei cookbook or a Teraslice job as a pipeline file")
+    importing.add_argument("file", type=Path, metavar="FILE")
+    importing.set_defaults(command=_import)
+
+    _add_rules(commands.add_parser("rules", help="apply ts-transforms rule files to a stream of JSON records"))
     commands.add_parser("schema", help="print the JSON Schema of the pipeline file").set_defaults(command=_schema)
     return parser
+
+
+def _add_rules(rules: argparse.ArgumentParser) -> None:
+    add = rules.add_argument
+    add("-r", "--rules", action="append", required=True, metavar="FILES", help="rule files, separated by commas")
+    add("-d", "--data", type=Path, metavar="FILE", help="the records (default: standard input)")
+    add("-t", "--types-fields", action="append", default=[], metavar="PAIRS", help="such as ip:ip,created:date")
+    add("-T", "--types-file", type=Path, metavar="FILE", help="the types as JSON or a plain ES module; replaces -t")
+    add("--variables", type=Path, metavar="FILE", help="the selectors' variables as JSON")
+    formats = ["ldjson", "json", "es", "teraserver"]
+    add("-f", "--format", choices=formats, help="with ldjson each line is a record; otherwise the shape is detected")
+    add("-m", "--match", action="store_true", help="print the matching records unchanged")
+    add("-i", "--ignore-errors", action="store_true", help="report and skip lines that cannot be read")
+    add("-p", "--plugins", action="append", default=[], metavar="FILES", help="refused, since they are JavaScript")
+    add("--perf", action="store_true", help="report the counts and the time taken")
+    rules.set_defaults(command=_rules)
 
 
 def _assignment(text: str) -> tuple[str, str]:
@@ -78,6 +103,46 @@ def _schema(options: argparse.Namespace) -> int:
     from transformers.catalogue import published_schema
 
     print(json.dumps(published_schema(), indent=2, ensure_ascii=False))
+    return SUCCEEDED
+
+
+def _test(options: argparse.Namespace) -> int:
+    from .testing import run_tests
+
+    return run_tests(options.files)
+
+
+def _import(options: argparse.Namespace) -> int:
+    from transformers import importers
+    from transformers.problems import Invalid
+    from transformers.yaml_format import to_yaml
+
+    from .streams import write_out
+
+    try:
+        imported = importers.load(options.file)
+    except Invalid as error:
+        _say(error)
+        return INVALID
+    write_out(to_yaml(imported.document).encode())
+    for note in imported.notes:
+        _say(note)
+    return SUCCEEDED
+
+
+def _rules(options: argparse.Namespace) -> int:
+    from transformers.problems import Invalid, RunFailed
+
+    from .rules_command import apply_rules
+
+    try:
+        apply_rules(options)
+    except Invalid as error:
+        _say("\n".join(str(problem.message) for problem in error.problems))
+        return INVALID
+    except RunFailed as error:
+        _say(error)
+        return FAILED
     return SUCCEEDED
 
 

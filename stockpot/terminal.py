@@ -4,11 +4,14 @@ import os
 import select
 import signal
 import sys
+from collections.abc import Sequence
 from typing import Any, Self
 
 from transformers.messages import Message
 from transformers.problems import Cancelled
 from transformers.watch import Observer
+
+from .streams import write_out
 
 
 class Terminal(Observer):
@@ -16,6 +19,7 @@ class Terminal(Observer):
         self._bar: Any = None
         self._raised = False
         self._publishing = False
+        self._unread = False
 
     def __enter__(self) -> Self:
         # Python runs a handler only when DuckDB lets it, which can take many seconds. This pipe hears at once.
@@ -67,3 +71,13 @@ class Terminal(Observer):
     def log(self, message: Message) -> None:
         self._close_bar()
         print(message, file=sys.stderr)
+
+    def show(self, lines: Sequence[str]) -> None:
+        if self._unread or not lines:
+            return
+        if sys.stdout.isatty():
+            self._close_bar()
+        try:
+            write_out("\n".join([*lines, ""]).encode())
+        except BrokenPipeError:  # whoever read the lines has seen enough, but the targets are still wanted
+            self._unread = True

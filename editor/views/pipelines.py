@@ -1,9 +1,11 @@
 import re
+from collections.abc import Sequence
 
 from django.contrib import messages
 from django.db.models import Count, OuterRef, Subquery
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
+from django.utils.html import format_html, format_html_join
 from django.utils.http import content_disposition_header
 from django.utils.translation import gettext as _
 from django.views.decorators.http import require_POST
@@ -12,7 +14,8 @@ from pipelines import drafts, imports
 from pipelines.environment import file_name, planning
 from pipelines.models import Pipeline, Run
 from pipelines.refusals import Refused
-from transformers import limits, parameters
+from transformers import parameters
+from transformers.messages import Message
 from transformers.problems import Invalid
 from transformers.yaml_format import to_yaml
 
@@ -50,13 +53,20 @@ def open_example(request: HttpRequest, name: str) -> HttpResponse:
 
 @require_POST
 def import_file(request: HttpRequest) -> HttpResponse:
-    file = request.FILES.get("file")
     try:
-        return redirect(imports.import_file(request.user, file.read(limits.DOCUMENT_BYTES + 1) if file else b""))
+        pipeline, notes = imports.import_files(request.user, request.FILES.getlist("file"))
     except Invalid as error:
         for problem in error.problems[:10]:
             messages.error(request, _("The file was not imported. %(problem)s") % {"problem": say(problem.describe())})
         return redirect("home")
+    if notes:
+        messages.info(request, _listing(_("The file was imported, with these differences."), notes))
+    return redirect(pipeline)
+
+
+def _listing(heading: str, notes: Sequence[Message]) -> str:
+    items = format_html_join("", '<span role="listitem">{}</span>', ([say(note)] for note in notes))
+    return format_html('<b>{}</b><span role="list">{}</span>', heading, items)
 
 
 @pipeline_view

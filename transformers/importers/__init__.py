@@ -3,10 +3,14 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from importlib import import_module
+from importlib.util import find_spec
 from pathlib import Path
+from types import ModuleType
 
+from .. import document, limits
 from ..document import Document
-from ..messages import Message
+from ..messages import Message, _
+from ..problems import invalid
 
 _IMPORTERS = ("teraslice", "tensei")
 
@@ -19,9 +23,30 @@ class Imported:
 
 def convert(data: bytes, folder: Path | None) -> Imported | None:
     """None if no importer knows the file. `folder` holds the files that it names; the editor has no such folder."""
-    for name in _IMPORTERS:
-        importer = import_module(f"{__name__}.{name}")
-        if importer.recognises(data):
-            imported: Imported = importer.convert(data, folder)
-            return imported
-    return None
+    if len(data) > limits.DOCUMENT_BYTES:
+        raise invalid(_("A file to import can have at most %(limit)s bytes.", limit=limits.DOCUMENT_BYTES))
+    importer = _importer_of(data)
+    return importer.convert(data, folder) if importer else None
+
+
+def recognises(data: bytes) -> bool:
+    return _importer_of(data) is not None
+
+
+def _importer_of(data: bytes) -> ModuleType | None:
+    modules = (import_module(f"{__name__}.{name}") for name in _IMPORTERS if find_spec(f"{__name__}.{name}"))
+    return next((module for module in modules if module.recognises(data)), None)
+
+
+def load(path: Path) -> Imported:
+    try:
+        with path.open("rb") as file:
+            data = file.read(limits.DOCUMENT_BYTES + 1)
+    except OSError as error:
+        raise invalid(_("“%(path)s” cannot be read: %(cause)s.", path=str(path), cause=str(error.strerror))) from None
+    if imported := convert(data, path.parent):
+        return imported
+    content = document.parse(data)  # which says where the file is damaged, if it is
+    if isinstance(content, dict) and "tables" in content:
+        raise invalid(_("“%(path)s” is a pipeline file already. Run it with stockpot run.", path=str(path)))
+    raise invalid(_("“%(path)s” is neither a Tensei cookbook nor a Teraslice job.", path=str(path)))

@@ -1,0 +1,1 @@
+"""Made-up rows for trying pipelines out."""
