@@ -6,7 +6,7 @@ from django_htmx.http import HttpResponseClientRefresh
 
 Handler = Callable[[HttpRequest], HttpResponse]
 _POLICY = (
-    "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; "
+    "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self' data:; connect-src 'self'; "
     "form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
 )
 

@@ -2,7 +2,7 @@ from django.contrib.auth.views import LogoutView
 from django.urls import URLPattern, URLResolver, include, path, re_path
 
 from . import step_panels
-from .views import account, columns, connections, parts, pipelines, preview, revisions, runs, steps, tables
+from .views import account, columns, connections, parts, pipelines, preview, revisions, runs, steps, tables, tokens
 
 _part: list[URLPattern | URLResolver] = [
     path("", parts.part, name="part"),
@@ -43,6 +43,8 @@ urlpatterns = [
     path("sign-in/", account.sign_in, name="sign-in"),
     path("sign-out/", LogoutView.as_view(), name="sign-out"),
     path("setup/<str:token>/", account.setup, name="setup"),
+    path("account/tokens/", tokens.listing, name="tokens"),
+    path("account/tokens/<int:number>/revoke/", tokens.revoke, name="revoke-token"),
     path("pipelines/new/", pipelines.create, name="create"),
     path("pipelines/import/", pipelines.import_file, name="import"),
     path("pipelines/<int:pipeline_id>/", include(_pipeline)),

@@ -28,6 +28,7 @@ INSTALLED_APPS = [
     "django.contrib.messages",
     "django.contrib.staticfiles",
     "django_htmx",
+    "drf_spectacular_sidecar",
 ]
 MIDDLEWARE = [
     "django.middleware.security.SecurityMiddleware",
@@ -86,6 +87,26 @@ AUTH_PASSWORD_VALIDATORS = [
 SESSION_COOKIE_NAME = "stockpot_session"
 CSRF_COOKIE_NAME = "stockpot_csrf"
 MESSAGE_STORAGE = "django.contrib.messages.storage.session.SessionStorage"
+
+REST_FRAMEWORK = {
+    "DEFAULT_AUTHENTICATION_CLASSES": [
+        "pipelines.api.protocol.BearerToken",
+        "rest_framework.authentication.SessionAuthentication",
+    ],
+    "DEFAULT_PERMISSION_CLASSES": ["rest_framework.permissions.IsAuthenticated"],
+    "DEFAULT_PARSER_CLASSES": ["pipelines.api.protocol.ExactParser"],
+    "DEFAULT_RENDERER_CLASSES": ["pipelines.api.protocol.ExactRenderer"],
+    "DEFAULT_PAGINATION_CLASS": "pipelines.api.protocol.Pages",
+    "DEFAULT_SCHEMA_CLASS": "drf_spectacular.openapi.AutoSchema",
+    "DEFAULT_METADATA_CLASS": None,
+    "EXCEPTION_HANDLER": "pipelines.api.protocol.answer_error",
+}
+SPECTACULAR_SETTINGS = {
+    "TITLE": "Stockpot",
+    "VERSION": "1",
+    "SERVE_INCLUDE_SCHEMA": False,
+    "SERVE_PERMISSIONS": REST_FRAMEWORK["DEFAULT_PERMISSION_CLASSES"],
+}
 
 LANGUAGE_CODE = "en"
 LANGUAGES = [("en", "English")]

@@ -1,4 +1,8 @@
 from django.contrib import admin
 from django.urls import include, path
 
-urlpatterns = [path("admin/", admin.site.urls), path("", include("editor.urls"))]
+urlpatterns = [
+    path("admin/", admin.site.urls),
+    path("api/", include("pipelines.api.urls")),
+    path("", include("editor.urls")),
+]

@@ -244,6 +244,12 @@ class Plan:
         return OtherTable(other.relation, [replace(each, id=f"t{at}") for at, each in enumerate(other.flow.columns)])
 
 
+def check_shape(document: Any) -> None:
+    """Raises `Invalid` unless this has the shape of a pipeline file, whatever the settings of its parts."""
+    if problems := _frame_problems(document):
+        raise Invalid(*problems)
+
+
 def _frame_problems(document: Any) -> list[Problem]:
     if not isinstance(document, dict):
         raise invalid(_("This is not a pipeline file, which is a mapping with “format” and “tables”."))

@@ -1,0 +1,1 @@
+"""The REST API. Its views call the same actions as the editor's."""

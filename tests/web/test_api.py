@@ -1,0 +1,109 @@
+import re
+from decimal import Decimal
+
+import pytest
+from django.test import Client
+
+from pipelines import runs
+from pipelines.api import urls
+from pipelines.models.tokens import Token
+from tests.kitchen import calc
+from tests.web.test_access import routes
+from transformers.document import from_json, to_json
+
+FILE = {
+    "format": 1,
+    "name": "Prices",
+    "parameters": {"rate": Decimal("1.10000000000000000001")},
+    "tables": [{"name": "t", "source": {"type": "csv", "path": "in.csv"}, "target": {"type": "csv", "path": "o.csv"}}],
+}
+
+
+class Api:
+    def __init__(self, user):
+        self.client = Client(enforce_csrf_checks=True, headers={"Authorization": f"Bearer {Token.issue(user, 'test')}"})
+
+    def __call__(self, method, path, body="", status=200, **headers):
+        data = body if isinstance(body, str) else to_json(body)
+        response = self.client.generic(method, f"/api/{path}", data, "application/json", headers=headers)
+        assert response.status_code == status, response.getvalue()
+        return from_json(response.text) if response.get("Content-Type") == "application/json" else response.getvalue()
+
+
+@pytest.fixture
+def api(owner):
+    return Api(owner)
+
+
+def test_from_a_file_to_a_downloaded_result(api):
+    made = api("POST", "pipelines/", FILE, 201)
+    assert made["document"]["parameters"] == FILE["parameters"]
+    at = f"pipelines/{made['id']}/"
+    assert api("POST", at + "validate/")["problems"][0]["part"] == "source"
+    api("POST", at + "uploads/?name=in.csv", "a\n1\n2\n", 201)
+    api("POST", at + "tables/0/transformations/", {"settings": calc("b", "a * $rate")}, 201)
+    preview = api("GET", at + "tables/0/preview/?offset=1")
+    assert (preview["rows"], preview["columns"][1]["type"]) == ([["2", "2.20000000000000000002"]], "decimal")
+    assert "Apply" in api("POST", at + "runs/", {}, 422)["detail"]
+    assert api("POST", at + "revisions/")["number"] == 1
+    run = api("POST", at + "runs/", {}, 201)["id"]
+    runs.execute(run)
+    ended = api("GET", at + f"runs/{run}/?wait=1")
+    assert (ended["status"], ended["files"], ended["tables"][0]["written"]) == ("succeeded", ["o.csv"], 2)
+    assert api("GET", at + f"runs/{run}/files/o.csv").startswith(b"a,b\n1,1.10000000000000000001\n")
+    assert api("POST", at + f"runs/{api('POST', at + 'runs/', {}, 201)['id']}/cancel/")["status"] == "cancelled"
+    assert b"a * $rate" in api("GET", at + "export/")
+
+
+def test_later_steps_and_tables_follow_a_rename(api, pipeline):
+    at = f"pipelines/{pipeline.pk}/tables/"
+    api("POST", at + "0/transformations/", {"settings": calc("c", "b + 1")}, 201)
+    api("PUT", at + "0/transformations/0/", calc("z", "a + 1"))
+    assert api("GET", at + "0/transformations/1/")["formula"] == "z + 1"
+    api("POST", at, {"name": "u", "source": {"type": "table", "table": "t"}}, 201)
+    api("PUT", at + "0/", api("GET", at + "0/") | {"name": "first"})
+    assert api("GET", at + "1/")["source"]["table"] == "first"
+
+
+def test_a_stale_or_misshapen_change_changes_nothing(api, pipeline):
+    at = f"pipelines/{pipeline.pk}/"
+    before = api("GET", at)
+    api("DELETE", at + "tables/0/", status=409, **{"X-Version": "99"})
+    assert "stepz" in api("PUT", at + "tables/0/", {"name": "t", "stepz": []}, 422)["detail"]
+    api("PUT", at, "[1]", 422)
+    assert "settings" in api("POST", at + "tables/0/transformations/", {}, 400)["fields"]
+    assert api("GET", at) == before
+
+
+def test_an_invalid_draft_is_not_applied_or_previewed(api, pipeline):
+    at = f"pipelines/{pipeline.pk}/"
+    api("PUT", at + "tables/0/transformations/0/", calc("b", "nothing + 1"))
+    [problem] = api("POST", at + "revisions/", status=422)["problems"]
+    assert (problem["step"], problem["setting"]) == (0, ["formula"])
+    api("GET", at + "tables/0/preview/", status=422)
+    assert api("GET", at + "tables/0/preview/?after=0")["rows"] == [["1"]]
+
+
+def test_no_route_serves_strangers_or_visitors(pipeline, stranger):
+    theirs = Api(stranger)
+    for route in routes(urls.urlpatterns, "/api/"):
+        url = re.sub(r"<.*?>", "0", route.replace("<int:pipeline>", str(pipeline.pk)))
+        for method in ("GET", "POST", "PUT", "DELETE"):
+            assert Client().generic(method, url).status_code in (302, 401)
+            assert "<" not in route or theirs.client.generic(method, url).status_code in (404, 405)
+    assert theirs("GET", "pipelines/")["results"] == []
+
+
+def test_a_token_is_shown_once_and_can_be_revoked(client, owner):
+    secret = client.post("/account/tokens/", {"name": "nightly"}).context["secret"]
+    program = Client(headers={"Authorization": f"Bearer {secret}"})
+    assert program.get("/api/pipelines/").status_code == 200
+    assert secret not in client.get("/account/tokens/").text + str(Token.objects.values())
+    client.post(f"/account/tokens/{Token.objects.get().pk}/revoke/")
+    assert program.get("/api/pipelines/").status_code == 401
+
+
+def test_the_description_and_the_catalogue(api, client):
+    assert "/api/pipelines/{pipeline}/runs/" in client.get("/api/openapi.json").json()["paths"]
+    entries = {(each["group"], each["type"]): each for each in api("GET", "catalogue/")}
+    assert "condition" in entries["steps", "filter"]["schema"]["properties"]
