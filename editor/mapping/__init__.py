@@ -1,0 +1,1 @@
+"""The mapping editor: the page on which a cookbook step is drawn and edited."""

@@ -1,0 +1,44 @@
+"""Cookbooks that are saved by name. Using one copies it, so a later save changes no pipeline."""
+
+from typing import Any
+
+from django.utils.translation import gettext as _
+
+from transformers import schema
+from transformers.document import Settings
+
+from .models.cookbooks import SavedCookbook
+from .refusals import Refused
+
+MOST_SAVED = 500
+_LONGEST_NAME = 200
+_OF_THE_STEP = ("type", *schema.COMMON["steps"])
+
+
+def save(owner: Any, name: str, step: Settings, *, replace: bool) -> SavedCookbook:
+    name = " ".join(name.split())
+    if not name or len(name) > _LONGEST_NAME or not name.isprintable():
+        raise Refused(_("A cookbook needs a name of at most %(limit)s characters.") % {"limit": _LONGEST_NAME})
+    settings = {key: value for key, value in step.items() if key not in _OF_THE_STEP}
+    if not settings:
+        raise Refused(_("This cookbook is empty, so there is nothing to save."))
+    own = SavedCookbook.objects.filter(owner=owner)
+    exists = own.filter(name=name).exists()
+    if exists and not replace:
+        raise Refused(_("You have a cookbook “%(name)s” already. Choose another name, or replace it.") % {"name": name})
+    if not exists and own.count() >= MOST_SAVED:
+        raise Refused(_("You can save at most %(limit)s cookbooks. Delete one first.") % {"limit": MOST_SAVED})
+    return own.update_or_create(owner=owner, name=name, defaults={"settings": settings})[0]
+
+
+def find(owner: Any, id: int) -> SavedCookbook:
+    if found := SavedCookbook.objects.filter(owner=owner, pk=id).first():
+        return found
+    raise Refused(_("This cookbook has been deleted."))
+
+
+def use(saved: SavedCookbook, step: Settings) -> None:
+    """Replace the step's target columns and recipes."""
+    kept = {key: value for key, value in step.items() if key in _OF_THE_STEP}
+    step.clear()
+    step.update({"type": kept["type"], "name": saved.name} | kept | saved.settings)

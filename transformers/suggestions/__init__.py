@@ -1,0 +1,1 @@
+"""Proposing which source column belongs to which target column of a cookbook."""
