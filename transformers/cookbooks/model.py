@@ -46,7 +46,9 @@ COLUMN = schema.record(
             "title": gettext_noop("Default"),
             "description": gettext_noop("It stands in for null and for empty text."),
         },
-        "trim": schema.choice(gettext_noop("Trim"), gettext_noop("Where text loses its spaces."), SIDES, x_advanced=True),
+        "trim": schema.choice(
+            gettext_noop("Trim"), gettext_noop("Where text loses its spaces."), SIDES, x_advanced=True
+        ),
         "min_length": schema.field(
             "integer", gettext_noop("Shortest"), gettext_noop("Shorter text fails."), minimum=0, x_advanced=True
         ),

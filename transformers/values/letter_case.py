@@ -9,7 +9,7 @@ from ..messages import _, gettext_noop
 
 def _cased(flow: Flow, text: Expr, case: str, turkish: bool) -> Expr:
     if turkish:
-        text = call(flow, "translate", text, *(("i", "İ") if case == "upper" else ("İI", "iı")))  # noqa: RUF001
+        text = call(flow, "translate", text, *(("i", "İ") if case == "upper" else ("İI", "iı")))
     return call(flow, case, text)
 
 

@@ -1,0 +1,35 @@
+from .. import schema
+from ..catalogue import ValueExample, ValueTransformer
+from ..cookbooks.values import Values, as_list, texts
+from ..document import Settings
+from ..flow import Flow
+from ..formulas.expression import made
+from ..messages import _
+from ..types import TEXT
+
+# Digits are compared as text, filled to one width, so that numbers of any scale compare exactly.
+_NUMBER = r"[-+]?([0-9]{1,40}(\.[0-9]{0,40})?|\.[0-9]{1,40})"
+_DIGITS = "lpad(split_part(ltrim(part, '-+'), '.', 1), 40, '0') || rpad(split_part(part, '.', 2), 40, '0')"
+_RANK = (
+    f"CASE WHEN regexp_matches(part, '^-.*[1-9]') THEN '0' || translate({_DIGITS}, '0123456789', '9876543210') "
+    f"ELSE '1' || {_DIGITS} END"
+)
+
+
+def apply(flow: Flow, values: Values, settings: Settings) -> Values:
+    whole = as_list(flow, texts(flow, values))
+    known = flow.let(f"list_filter({whole.sql}, lambda part: part IS NOT NULL)")
+    numeric = f"list_bool_and(list_transform({known}, lambda part: regexp_full_match(part, '{_NUMBER}')))"
+    ranks = flow.let(f"list_transform({known}, lambda part: {_RANK})")
+    lengths = flow.let(f"list_transform(list_reverse({known}), lambda part: length(part))")
+    first_largest, last_longest = (f"list_position({each}, list_max({each}))" for each in (ranks, lengths))
+    return [made(f"{known}[CASE WHEN {numeric} THEN {first_largest} ELSE -{last_longest} END]", TEXT, [whole])]
+
+
+ENTRY = ValueTransformer(
+    label=_("Largest"),
+    help=_("Gives the largest value as text if all are numbers, and otherwise the longest. Nulls do not count."),
+    settings=schema.record({}),
+    apply=apply,
+    examples=[ValueExample({}, [9, "10.50", None], ["10.50"]), ValueExample({}, ["pan", "ladle", 7], ["ladle"])],
+)
