@@ -2,7 +2,21 @@ from django.contrib.auth.views import LogoutView
 from django.urls import URLPattern, URLResolver, include, path, re_path
 
 from . import step_panels
-from .views import account, columns, connections, parts, pipelines, preview, revisions, runs, steps, tables, tokens
+from .views import (
+    account,
+    columns,
+    connections,
+    hosts,
+    parts,
+    pipelines,
+    preview,
+    retries,
+    revisions,
+    runs,
+    steps,
+    tables,
+    tokens,
+)
 
 _part: list[URLPattern | URLResolver] = [
     path("", parts.part, name="part"),
@@ -35,6 +49,7 @@ _pipeline: list[URLPattern | URLResolver] = [
     path("revisions/<int:number>/", revisions.revision, name="revision"),
     path("runs/<int:run_id>/", runs.run, name="run"),
     path("runs/<int:run_id>/cancel/", runs.cancel, name="cancel"),
+    path("runs/<int:run_id>/retry/", retries.retry, name="retry"),
     path("runs/<int:run_id>/files/<str:name>", runs.download, name="download"),
     path("tables/<int:index>/", include(_table)),
 ]
@@ -49,6 +64,7 @@ urlpatterns = [
     path("pipelines/import/", pipelines.import_file, name="import"),
     path("pipelines/<int:pipeline_id>/", include(_pipeline)),
     path("examples/<slug:name>/", pipelines.open_example, name="example"),
+    path("hosts/", hosts.decide, name="hosts"),
     path("connections/", connections.listing, name="connections"),
     path("connections/<slug:name>/test/", connections.test, name="test-connection"),
     path("connections/<slug:name>/delete/", connections.delete, name="delete-connection"),

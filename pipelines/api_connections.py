@@ -6,9 +6,12 @@ from django import forms
 from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 
-from transformers.problems import Invalid
+from transformers.problems import Invalid, RunFailed
 from transformers.rest import addresses
 from transformers.rest.connections import CONTROL_CHARACTER, HEADER_NAME, HttpConnection
+from transformers.rest.exchange import Request
+
+from . import hosts
 
 _METHODS = {
     "none": _("None"),
@@ -24,6 +27,7 @@ _FIELDS_OF = {
     "api_key": ("key_name", "key", "key_in"),
     "oauth2": ("token_url", "client_id", "client_secret", "scope", "client_auth"),
 }
+_CHECK = {"timeout_ms": 10_000, "retries": 0}
 _OPTIONAL = ("password", "scope", "key_in", "client_auth")
 
 
@@ -62,6 +66,21 @@ class ApiFields(forms.Form):
         auth: Any = data["auth"] or "none"
         given = {"username" if name == "user" else name: data[name] for name in _FIELDS_OF[auth] if data[name]}
         return HttpConnection(data["url"], auth, **given).to_address()
+
+
+def check(connection: HttpConnection) -> None:
+    """Ask for the server's URL. Few APIs serve anything there, so only silence or a refusal counts against it."""
+    from transformers.rest.client import Client, complete  # late, as aiohttp is slow to import
+
+    allowed, (origin, path) = hosts.allowed(), addresses.split(connection.url)
+
+    async def ask() -> None:
+        async with Client(_CHECK, allowed, connection) as client:
+            reply = await client.send(Request("GET", f"{origin}{path or '/'}"))
+        if reply.status in (None, 401, 403):
+            raise RunFailed(reply._replace(detail=None if reply.status else reply.detail).describe())
+
+    complete(ask())
 
 
 def _problem(name: str, value: str) -> str:

@@ -2,35 +2,45 @@
 
 import hashlib
 import tempfile
+import time
 from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
 from transformers.document import Settings, from_json, to_json
+from transformers.environment import Environment
 from transformers.openapi.description import Description, Operation, read
-from transformers.openapi.parsing import LARGEST_BYTES, as_mapping, as_text
+from transformers.openapi.parsing import LARGEST_BYTES, as_text
 from transformers.openapi.references import Bundle
 
-from . import hosts
 from .models import Pipeline
 
-
-def download(pipeline: Pipeline, url: str) -> Description:
-    return _keep(pipeline, url, read(_fetch(url), url, _fetch))
+_SECONDS = 25  # for all of a description's files together
 
 
-def upload(pipeline: Pipeline, name: str, data: bytes) -> Description:
-    return _keep(pipeline, name, read(data, "", _fetch))
+def receive(pipeline: Pipeline, environment: Environment, name: str, upload: bytes | None) -> Description:
+    """Without an upload, `name` is the URL to download. The environment guards that, and each remote reference."""
+    from transformers.rest import client  # late, as aiohttp is slow to import
+
+    deadline = time.monotonic() + _SECONDS
+
+    def fetch(url: str) -> bytes:
+        return client.fetch(url, environment, limit=LARGEST_BYTES, seconds=max(deadline - time.monotonic(), 0.01))
+
+    description = read(fetch(name), name, fetch) if upload is None else read(upload, "", fetch)
+    bundle = description.bundle
+    write_whole(_file(pipeline, name), {"url": bundle.url, "files": bundle.files, "missing": bundle.missing})
+    return description
 
 
 def description_of(pipeline: Pipeline, step: Settings) -> Description | None:
     """None also for a step that came in a pipeline file, until its description is fetched here."""
-    file = _file(pipeline, as_text(as_mapping(step.get("openapi")).get("description")))
+    file = _file(pipeline, as_text(step.get("description")))
     return _load(file, file.stat().st_mtime_ns) if file.exists() else None
 
 
 def operation_of(pipeline: Pipeline, step: Settings) -> Operation | None:
-    key = as_text(as_mapping(step.get("openapi")).get("operation"))
+    key = as_text(step.get("operation"))
     description = description_of(pipeline, step) if key else None
     return description.operations.get(key) if description else None
 
@@ -43,20 +53,8 @@ def write_whole(file: Path, value: Any) -> None:
     Path(draft.name).replace(file)
 
 
-def _fetch(url: str) -> bytes:
-    from transformers.rest.client import fetch  # late, as aiohttp is slow to import
-
-    return fetch(url, hosts.allowed(), limit=LARGEST_BYTES)
-
-
 def _file(pipeline: Pipeline, name: str) -> Path:
     return pipeline.folder / "descriptions" / f"{hashlib.sha256(name.encode()).hexdigest()}.json"
-
-
-def _keep(pipeline: Pipeline, name: str, description: Description) -> Description:
-    bundle = description.bundle
-    write_whole(_file(pipeline, name), {"url": bundle.url, "files": bundle.files, "missing": bundle.missing})
-    return description
 
 
 @lru_cache(maxsize=4)

@@ -13,12 +13,13 @@ from django.utils.translation import gettext_lazy as _
 from transformers import databases
 from transformers.messages import _ as message
 from transformers.problems import invalid
+from transformers.rest.connections import parse
 
-from .api_connections import ApiFields
+from . import api_connections
 from .models import Connection
 
 
-class ConnectionForm(ApiFields):
+class ConnectionForm(api_connections.ApiFields):
     """The address is built from parts, since a URL could also name sockets and key files on the server."""
 
     name = forms.SlugField(label=_("Name"), max_length=50, help_text=_("Pipelines hold only this name."))
@@ -94,8 +95,10 @@ class ConnectionForm(ApiFields):
 
 
 def check(connection: Connection) -> None:
-    """Raises `Invalid` with a message that gives nothing away."""
-    if connection.kind != Connection.Kind.FOLDER:
+    """Raises `Invalid` or `RunFailed` with a message that gives nothing away."""
+    if connection.kind == Connection.Kind.HTTP:
+        api_connections.check(parse(connection.name, connection.address))
+    elif connection.kind != Connection.Kind.FOLDER:
         databases.check_connection(connection.address)
     elif not Path(connection.address).is_dir():
         raise invalid(message("There is no such folder on the server."))

@@ -1,20 +1,23 @@
 """What a pipeline can reach from the web: its own uploads, and the connections that its owner may use."""
 
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
 from cryptography.fernet import InvalidToken
 
 from transformers.context import Context, Purpose
-from transformers.document import Document
+from transformers.document import Document, Settings
 from transformers.environment import Environment, Folder
 from transformers.messages import _, with_suggestion
+from transformers.openapi import checking
 from transformers.plan import Plan
-from transformers.problems import invalid
+from transformers.problems import Invalid, invalid
+from transformers.rest import connections
+from transformers.types import Column
 
-from . import hosts
+from . import api_descriptions, hosts
 from .commands import may_use_commands
 from .models import Connection, Pipeline, Run
 
@@ -34,10 +37,20 @@ class WebEnvironment(Environment):
         self.copies = pipeline.folder / "copies"
         self.tested_answers = pipeline.folder / "tested"
         self.kept_answers = run.kept_answers if run else None
+        self._is_run = run is not None
         self._results = run.folder if run else pipeline.folder / "runs" / "next"
 
     def allowed_hosts(self) -> Collection[str]:
         return hosts.allowed()
+
+    def check_request(self, settings: Settings, columns: Sequence[Column]) -> None:
+        """Not in a run: downloading a description again must not break a revision."""
+        if self._is_run or not (operation := api_descriptions.operation_of(self.pipeline, settings)):
+            return
+        name = settings.get("connection")
+        key_name = connections.parse(name, self.connection(name)).key_name if name else ""
+        if problems := list(checking.problems(settings, operation, columns, key_name)):
+            raise Invalid(*problems)
 
     def allows_commands(self) -> bool:
         return may_use_commands(self.pipeline.owner_id)

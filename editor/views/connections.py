@@ -6,35 +6,51 @@ from django.views.decorators.debug import sensitive_post_parameters
 from django.views.decorators.http import require_POST
 
 from pipelines import connections
+from pipelines.hosts import may_allow
 from pipelines.models import Connection
-from transformers.problems import Invalid
+from pipelines.models.connections import Host
+from transformers.problems import Invalid, RunFailed
+from transformers.rest.addresses import Refused
 
 from ..templatetags.stockpot import say
+from . import hosts
 
 
 @sensitive_post_parameters()
 def listing(request: HttpRequest) -> HttpResponse:
     form = connections.ConnectionForm(request.user, request.POST or None)
     if form.is_valid():
-        _report_test(request, form.save())
-        return redirect("connections")
-    context = {"form": form, "connections": Connection.objects.usable_by(request.user)}
+        return _report_test(request, form.save())
+    context = {
+        "form": form,
+        "connections": Connection.objects.usable_by(request.user),
+        "hosts": Host.objects.select_related("user") if may_allow(request.user) else [],
+    }
+    if refused := request.session.pop("refused", None):
+        context |= {"refused": refused["name"], "failure": hosts.failure(request, Refused(refused["host"]))}
     return render(request, "connections/list.html", context)
 
 
-def _report_test(request: HttpRequest, connection: Connection) -> None:
+def _report_test(request: HttpRequest, connection: Connection) -> HttpResponse:
     try:
         connections.check(connection)
-        messages.success(request, _("The connection “%(name)s” works.") % {"name": connection.name})
-    except Invalid as error:
-        cause = say(error.problems[0].message)
+    except Refused as refusal:
+        request.session["refused"] = {"name": connection.name, "host": refusal.host}
+    except (Invalid, RunFailed) as error:
+        cause = say(hosts.failure(request, error)["message"])
         messages.error(request, _("“%(name)s” does not work. %(cause)s") % {"name": connection.name, "cause": cause})
+    else:
+        is_api = connection.kind == Connection.Kind.HTTP
+        text = _("The server of “%(name)s” answers.") if is_api else _("The connection “%(name)s” works.")
+        messages.success(request, text % {"name": connection.name})
+    return redirect("connections")
 
 
 @require_POST
 def test(request: HttpRequest, name: str) -> HttpResponse:
-    _report_test(request, get_object_or_404(Connection.objects.usable_by(request.user), name=name))
-    return redirect("connections")
+    connection = get_object_or_404(Connection.objects.usable_by(request.user), name=name)
+    hosts.allow_if_asked(request)
+    return _report_test(request, connection)
 
 
 @require_POST

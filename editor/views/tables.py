@@ -50,7 +50,7 @@ def from_database(request: HttpRequest, pipeline: Pipeline) -> HttpResponse:
             for table in chosen:
                 tables.add(document, table, {"type": "database", "connection": name, "table": table})
         return redirect(pipeline)
-    connections = Connection.objects.usable_by(request.user).exclude(kind=Connection.Kind.FOLDER)
+    connections = Connection.objects.usable_by(request.user).serving("database")
     name = name or next((each.name for each in connections), None)
     found, error = [], ""
     try:

@@ -2,9 +2,12 @@ from __future__ import annotations
 
 from typing import Any
 
+from cryptography.fernet import InvalidToken
 from django.core.validators import RegexValidator
 from django.db import models
 from django.utils.translation import gettext_lazy as _
+
+from transformers.rest.connections import parse
 
 from ..fields import cipher, user_field
 
@@ -43,6 +46,14 @@ class Connection(models.Model):
 
     def __str__(self) -> str:
         return self.name
+
+    @property
+    def origin(self) -> str:
+        """For an API, the one server that its credentials go to."""
+        try:
+            return str(parse(self.name, self.address).origin) if self.kind == self.Kind.HTTP else ""
+        except InvalidToken:
+            return ""
 
     @property
     def address(self) -> str:

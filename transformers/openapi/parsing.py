@@ -30,9 +30,7 @@ def parse(data: bytes) -> Any:
     if data.lstrip()[:1] == b"<":
         raise invalid(_("This is a web page or XML. Look on the API's pages for a link to its JSON or YAML file."))
     try:
-        return _checked(json.loads(data, parse_float=Decimal, parse_constant=str))
-    except RecursionError:
-        raise _too_deep() from None
+        return parse_json(data)
     except (ValueError, ArithmeticError):
         pass
     try:
@@ -43,6 +41,13 @@ def parse(data: bytes) -> Any:
         raise invalid(message) from None
     except (yaml.YAMLError, ValueError):
         raise invalid(_("The description is not text in UTF-8.")) from None
+
+
+def parse_json(data: bytes | str) -> Any:
+    try:
+        return _checked(json.loads(data, parse_float=Decimal, parse_constant=str))
+    except RecursionError:
+        raise _too_deep() from None
 
 
 def _too_deep() -> Invalid:

@@ -22,7 +22,7 @@ Source = TypeVar("Source")
 
 @dataclass
 class Node:
-    """A list's children are the members of its items, and their paths hold `[*]`."""
+    """A list's children are the members of its items, or one nameless node for plain items. Their paths hold `[*]`."""
 
     name: str
     path: str
@@ -54,6 +54,8 @@ def _grow(source: Source, describe: Callable[[Node, Source], dict[str, Source]])
             node.children.append(Node(name, node.path + ("[*]" if node.item_kind else "") + _selector(name)))
             waiting.append((node.children[-1], member, depth + 1))
             count += 1
+        if node.item_kind not in ("", "json"):
+            node.children.append(Node("", node.path + "[*]", node.item_kind))
     return root
 
 
