@@ -1,0 +1,173 @@
+"""JavaScript's regular expressions and xLucene's wildcards. Neither can search without end.
+
+Rule files use lookaround and back-references, which RE2 lacks. So they run on `regex`, under a time limit.
+"""
+
+import re
+from collections.abc import Callable
+from contextvars import ContextVar
+from typing import Any
+
+from ..messages import _, shortened
+from ..problems import Cancelled, Invalid, invalid
+from .values import BLANKS
+
+SECONDS = 1.0  # of processor time, for one value
+_QUICK = 0.01  # past this, it asks whether the result is still wanted
+CANCELLED: ContextVar[Callable[[], bool]] = ContextVar("cancelled", default=bool)
+MOST_CHARACTERS = 10_000
+MOST_REPEATS = 100_000  # `regex` lays out a counted repeat in memory, before any time limit applies
+
+_BREAKS = r"\n\r\u2028\u2029"
+_BLANKS = "".join(f"\\u{ord(each):04x}" for each in BLANKS)
+_WORD = "A-Za-z0-9_"
+_SETS = {"d": "0-9", "w": _WORD, "s": _BLANKS}
+_ESCAPE = r"\\(?:u[dD][89abAB]\w\w\\u[dD][c-fC-F]\w\w|u[0-9a-fA-F]{4}|x[0-9a-fA-F]{2}|c[A-Za-z]|[pPu]\{[\w=]+\}|.)"
+_TOKEN = re.compile(
+    rf"\\k<\w+>|\\[1-9][0-9]?|{_ESCAPE}|\[(?:\\.|[^\]\\])*\]|\(\?(?:[:=!]|<[=!]|<\w+>)?|\{{[0-9]+(?:,[0-9]*)?\}}|.",
+    re.DOTALL,
+)
+_IN_SET = re.compile(rf"{_ESCAPE}|.", re.DOTALL)
+_SLASHED = re.compile(r"/(.*)/([dgimsuvy]*)", re.DOTALL)
+_REFERENCE = re.compile(r"\$(?:([$&`'])|([0-9]{1,2})|<(\w+)>)")
+
+
+class Pattern:
+    """Its methods raise TimeoutError after `SECONDS`."""
+
+    def __init__(self, source: str, flags: str = "") -> None:
+        import regex
+
+        if len(source) > MOST_CHARACTERS:
+            raise invalid(_("A regular expression can have at most %(limit)s characters.", limit=MOST_CHARACTERS))
+        try:
+            self._compiled = regex.compile(_translated(source, flags), regex.V0 | (regex.I if "i" in flags else 0))
+        except (regex.error, ValueError, OverflowError, RecursionError) as error:
+            raise _not_valid(getattr(error, "msg", shortened(source))) from None
+        self.groups: int = self._compiled.groups
+
+    @classmethod
+    def written(cls, text: str) -> "Pattern":
+        """From a plain pattern or `/pattern/flags`."""
+        slashed = _SLASHED.fullmatch(text)
+        return cls(slashed[1], slashed[2]) if slashed else cls(text)
+
+    def search(self, text: str) -> Any:
+        try:
+            return self._compiled.search(text, None, None, False, False, _QUICK)
+        except TimeoutError:
+            return _limited(lambda seconds: self._compiled.search(text, timeout=seconds))
+
+    def matches(self, text: str) -> Any:
+        return _limited(lambda seconds: list(self._compiled.finditer(text, timeout=seconds)))
+
+    def replace(self, text: str, replacement: str, *, everywhere: bool) -> str:
+        def filled(match: Any) -> str:
+            def part(reference: re.Match[str]) -> str:
+                sign, number, name = reference.groups()
+                if sign:
+                    return {"$": "$", "&": match[0], "`": text[: match.start()], "'": text[match.end() :]}[sign]  # type: ignore[no-any-return]
+                known = 0 < int(number) <= self.groups if number else name in self._compiled.groupindex
+                return (match[int(number) if number else name] or "") if known else reference[0]
+
+            return _REFERENCE.sub(part, replacement)
+
+        return str(_limited(lambda seconds: self._compiled.sub(filled, text, count=1 - everywhere, timeout=seconds)))
+
+
+def _limited(search: Callable[[float], Any]) -> Any:
+    try:
+        return search(_QUICK)
+    except TimeoutError:
+        if CANCELLED.get()():
+            raise Cancelled from None
+        return search(SECONDS)
+
+
+def _not_valid(cause: str) -> Invalid:
+    return invalid(_("The regular expression is not valid: %(cause)s", cause=cause))
+
+
+def _translated(source: str, flags: str) -> str:
+    spelled = {
+        ".": r"[\s\S]" if "s" in flags else f"[^{_BREAKS}]",
+        "^": f"(?<![^{_BREAKS}])" if "m" in flags else "^",
+        "$": f"(?![^{_BREAKS}])" if "m" in flags else r"\Z",
+        r"\b": r"(?a:\b)",
+        r"\B": r"(?a:\B)",
+        "[]": "(?!)",
+        "[^]": r"[\s\S]",
+        "{": r"\{",
+        "}": r"\}",
+    }
+    parts = []
+    sizes, last = [0], 0  # of the open groups, and of the piece that a count would repeat
+    for token in _TOKEN.findall(source):
+        if token in ("(?", "[", "\\") or (token == "*" and parts[-1:] == ["("]):
+            raise _not_valid(token)
+        if token[0] == "(":
+            sizes.append(0)
+        elif token == ")" and len(sizes) > 1:
+            last = sizes.pop()
+            sizes[-1] += last
+        elif token[0] == "{" and len(token) > 1:
+            sizes[-1] += last * int(token[1:-1].split(",")[0])
+        elif token == "+":
+            sizes[-1] += last
+        else:
+            last = 1
+            sizes[-1] += 1
+        if sum(sizes) > MOST_REPEATS:
+            raise invalid(_("A regular expression can repeat its parts at most %(limit)s times.", limit=MOST_REPEATS))
+        parts.append(spelled.get(token) or _piece(token, "u" in flags or "v" in flags))
+    return "".join(parts)
+
+
+def _piece(token: str, unicode: bool) -> str:
+    if token[0] == "[":
+        negated = token[1] == "^"
+        members = _IN_SET.findall(token[1 + negated : -1])
+        inside = (_escape(each, unicode) if each[0] == "\\" else "\\" * (each in "[^") + each for each in members)
+        return f"[{'^' * negated}{''.join(inside)}]"
+    if token[0] != "\\" or token[1] in "123456789":
+        return token
+    if token.startswith(r"\k<"):
+        return f"(?P={token[3:-1]})"
+    return f"[{_escape(token, unicode)}]" if token[1].lower() in _SETS else _escape(token, unicode)
+
+
+def _escape(token: str, unicode: bool) -> str:
+    """As it is spelled inside a set."""
+    letter, rest = token[1], token[2:]
+    if letter in _SETS:
+        return _SETS[letter]
+    if letter in "DWS":
+        return {"D": r"\x00-/:-\U0010ffff", "W": r"\x00-/:-@\[-\^`{-\U0010ffff", "S": r"\S"}[letter]
+    if rest.startswith("{"):
+        if not unicode:
+            return re.escape(token[1:])
+        return re.escape(chr(int(rest[1:-1], 16))) if letter == "u" else token
+    if letter == "c" and rest:
+        return f"\\x{ord(rest) % 32:02x}"
+    if "\\" in rest:
+        return bytes.fromhex(token.replace(r"\u", "")).decode("utf-16-be")
+    return token if rest or letter in "bfnrtv01234567" else re.escape(letter)
+
+
+def wildcard_parts(text: str) -> list[list[str | None]]:
+    """The runs between stars, with None for `?`."""
+    runs: list[list[str | None]] = [[]]
+    for token in re.findall(r"\\.|.", text, re.DOTALL):
+        if token == "*":
+            runs.append([])
+        else:
+            runs[-1].append(None if token == "?" else token[-1])
+    return runs
+
+
+def wildcard(text: str) -> Callable[[str], object]:
+    """Each run is taken where it first fits and never tried again, so the search cannot explode."""
+    one = rf"[^{_BLANKS}\U00010000-\U0010ffff]"
+    first, *later = ("".join(one if each is None else re.escape(each) for each in run) for run in wildcard_parts(text))
+    middle = "".join(f"(?>[^{_BREAKS}]*?{run})" for run in later[:-1])
+    return re.compile(first + middle + "".join(f"[^{_BREAKS}]*{run}" for run in later[-1:])).fullmatch

@@ -1,0 +1,153 @@
+"""Rules and queries as work on a table's batches."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING, Any
+
+from ..batches import Answer, Job
+from ..context import Context
+from ..document import Settings
+from ..flow import Flow
+from ..messages import _
+from ..problems import invalid, within
+from ..rows import Fault
+from ..types import BOOLEAN, JSON, TEXT, Column, Type, lookup, unique_names
+from . import tables
+from .column_types import column_types
+from .engine import PHASES, Engine, Work, timed
+from .paths import Path
+from .program import Program
+from .records import Rows
+from .settings import SELECTORS
+from .tables import TableRecords
+from .values import Record, dumps, loads
+from .xlucene.comparisons import Scope
+from .xlucene.query import Query
+
+if TYPE_CHECKING:
+    import pyarrow as pa
+
+ROWS_PER_BATCH = 8_192  # whose records stay in the processor's cache
+
+
+def scope_of(context: Context, settings: Settings) -> Scope:
+    variables = loads(dumps({**context.parameters, **settings.get("variables", {})}))
+    return Scope(settings.get("type_config", {}), variables, context.started)
+
+
+def keep_matching(flow: Flow, settings: Settings) -> None:
+    with within("condition"):
+        query = Query(settings["condition"], scope_of(flow.context, settings))
+    inputs = tables.inputs(flow, flow.columns, query.names)
+
+    def process(batches: Iterator[pa.RecordBatch], job: Job) -> Iterator[Answer]:
+        for batch in batches:
+            with timed(job.cancelled):
+                rows = query.pick(TableRecords(batch, inputs), range(batch.num_rows))
+            yield Answer([_marks(rows, batch.num_rows)])
+
+    [matches] = flow.batch(inputs, [BOOLEAN], process)
+    flow.keep(matches.id)
+
+
+def engine_of(context: Context, settings: Settings) -> Engine:
+    with within("rules"):
+        program = Program(settings["rules"], scope_of(context, settings))
+    return Engine(program, settings.get("mode", "transform"), settings.get("phases", PHASES))
+
+
+class RulesStep:
+    def __init__(self, flow: Flow, settings: Settings) -> None:
+        self.flow = flow
+        self.engine = engine = engine_of(flow.context, settings)
+        self.carried_name = settings.get("selectors_column", SELECTORS)
+        # A whole run of the phases has nothing to carry, and treats a column of that name as any other.
+        partial = "selection" not in engine.phases or "output" not in engine.phases
+        self.carried = lookup(flow.columns, self.carried_name) if partial else None
+        if self.carried and self.carried.type != JSON:
+            message = _("“%(name)s” is not a JSON column, so it cannot hold the selectors.", name=self.carried_name)
+            raise invalid(message, "selectors_column")
+        self.given = [column for column in flow.columns if column is not self.carried]
+        self.starts_carrying = bool(self.carried_name) and partial and "selection" in engine.phases
+        self.types: dict[str, Type] = {}
+        if engine.changes:
+            self.types = column_types(engine, {column.name: column.type for column in self.given})
+        self.types |= {name: JSON for name in settings.get("json_columns", []) if name in self.types}
+        self.inputs = tables.inputs(flow, self.given, engine.names)
+        if self.carried and "selection" not in engine.phases:
+            self.inputs.append(self.carried)
+
+    def build(self) -> None:
+        flow, engine = self.flow, self.engine
+        outputs = [BOOLEAN, TEXT, *[JSON] * self.starts_carrying, *map(tables.carrier, self.types.values())]
+        kept, error, *made = flow.batch(self.inputs, outputs, self._process, rows_per_batch=ROWS_PER_BATCH)
+        cause = Column("cause", TEXT, error.id)
+        flow.keep(kept.id, [Fault(f"{error.id} IS NOT NULL", _("A rule failed."), (cause,))])
+        carried = self.carried if "output" not in engine.phases else None
+        if self.starts_carrying:
+            carried = Column(self.carried_name, JSON, made.pop(0).id)
+        columns = self.given
+        if engine.changes:
+            columns = [
+                Column(name, type, flow.let(tables.restored(column, type)))
+                for (name, type), column in zip(self.types.items(), made, strict=True)
+            ]
+        columns = [*columns, carried] if carried else columns
+        names = unique_names([column.name for column in columns])
+        flow.columns = [Column(name, column.type, column.id) for name, column in zip(names, columns, strict=True)]
+
+    def _process(self, batches: Iterator[pa.RecordBatch], job: Job) -> Iterator[Answer]:
+        for batch in batches:
+            source = TableRecords(batch, self.inputs)
+            matched = None
+            if self.carried in self.inputs:
+                matched = source.values(Path(self.inputs[-1].name), range(source.count))
+                source = TableRecords(batch, self.inputs[:-1])
+            work = self.engine.start(source, matched)
+            work.cancelled = job.cancelled
+            yield Answer(self._answer(self.engine.run(work)))
+
+    def _answer(self, work: Work) -> list[pa.Array]:
+        import pyarrow as pa
+
+        count, made = work.source.count, []
+        if self.starts_carrying:
+            made.append(pa.array(map(dumps, work.selectors_by_row()), pa.string()))
+        if self.engine.changes:
+            made += self._columns(work)
+        errors = pa.nulls(count, pa.string())
+        if work.errors:
+            errors = pa.array([str(work.errors[row]) if row in work.errors else None for row in range(count)])
+        return [_marks(work.alive, count), errors, *made]
+
+    def _columns(self, work: Work) -> list[pa.Array]:
+        import pyarrow as pa
+
+        loaded: Sequence[Any] = work.loaded()
+        records: list[Record] = [loaded[row] for row in work.alive]
+        errors = {}
+        if strays := set().union(*records) - self.types.keys():
+            message = _("An operation wrote “%(name)s”, which it does not declare.", name=min(map(str, strays)))
+            errors = {position: message for position, record in enumerate(records) if not strays.isdisjoint(record)}
+        arrays = [
+            tables.array_of(name, type, [record.get(name) for record in records], errors)
+            for name, type in self.types.items()
+        ]
+        places: list[int | None] = [None] * work.source.count
+        for position, row in enumerate(work.alive):
+            places[row] = position
+        for position, message in errors.items():
+            places[work.alive[position]] = None
+            work.errors[work.alive[position]] = message
+        spread = pa.array(places, pa.int32())
+        return [array.take(spread) for array in arrays]
+
+
+def _marks(rows: Rows, count: int) -> pa.Array:
+    import pyarrow as pa
+
+    marks = [False] * count
+    for row in rows:
+        marks[row] = True
+    return pa.array(marks, pa.bool_())

@@ -1,0 +1,168 @@
+"""Rows as records and back: text, integers and booleans as they are, every other type through its spelling."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
+
+from .. import types
+from ..messages import Message, _, shortened
+from ..types import JSON, TEXT, Column, Type
+from .paths import Path, child
+from .records import Names, Records, Rows, Test
+from .values import MISSING, Record, Spelled, dumps, is_number, loads
+
+if TYPE_CHECKING:
+    import pyarrow as pa
+
+    from ..flow import Flow
+
+_PLAIN = {"text": str, "integer": int, "boolean": bool}
+
+
+def inputs(flow: Flow, columns: Sequence[Column], names: Names) -> list[Column]:
+    """The named columns, in the form that `TableRecords` reads."""
+    made = []
+    for column in columns:
+        if names is None or column.name in names:
+            flow.column(column.name)  # which records that the step uses it
+            if column.type.kind in _PLAIN or column.type == JSON:
+                made.append(column)
+            elif column.type.is_number:
+                made.append(Column(column.name, JSON, flow.let(types.as_json(column.id, column.type))))
+            else:
+                made.append(Column(column.name, TEXT, flow.let(types.as_text(column.id, column.type))))
+    return made
+
+
+class TableRecords(Records):
+    """Only the cells that are asked for become Python values."""
+
+    def __init__(self, batch: pa.RecordBatch, columns: Sequence[Column]) -> None:
+        self.count = batch.num_rows
+        self._arrays = {column.name: batch.column(position) for position, column in enumerate(columns)}
+        self._parsed: dict[str, dict[int, Any]] = {column.name: {} for column in columns if column.type == JSON}
+        self._last: tuple[Rows, Any] = ((), None)
+
+    def whole(self, rows: Rows, names: Names = None) -> list[Record]:
+        records: list[Record] = [{} for _row in rows]
+        for name in self._arrays:
+            if names is None or name in names:
+                for record, value in zip(records, self._cells(name, rows), strict=True):
+                    if value is not None:
+                        record[name] = value
+        return records
+
+    def values(self, path: Path, rows: Rows) -> list[Any]:
+        own = self._cells(path.text, rows) if path.text in self._arrays else None
+        if not (path.nested and path.root in self._parsed):
+            return own or [None] * len(rows)
+        found = self._cells(path.root, rows)
+        for key in path.segments[1:]:
+            found = [
+                each.get(key) if type(each) is dict else None if (item := child(each, key)) is MISSING else item
+                for each in found
+            ]
+        return [inner if each is None else each for each, inner in zip(own, found, strict=True)] if own else found
+
+    def passing(self, path: Path, test: Test, rows: Rows) -> Rows:
+        if path.text not in self._arrays or path.root in self._parsed or path.text in self._parsed:
+            return super().passing(path, test, rows)
+        import pyarrow as pa
+        import pyarrow.compute as pc
+
+        cells = self._taken(path.text, rows)
+        if pa.types.is_integer(cells.type) or pa.types.is_boolean(cells.type):
+            passed = filter(test.passes, cells.unique().drop_null().to_pylist())
+            return self._rows_at(pc.indices_nonzero(pc.is_in(cells, pa.array(list(passed), cells.type))), rows)
+        at = pc.indices_nonzero(pc.match_substring_regex(cells, test.sieve) if test.sieve else cells.is_valid())
+        passes = test.passes
+        return [
+            row for row, cell in zip(self._rows_at(at, rows), cells.take(at).to_pylist(), strict=True) if passes(cell)
+        ]
+
+    def _rows_at(self, positions: pa.Array, rows: Rows) -> list[int]:
+        found: list[int] = (positions if len(rows) == self.count else self._indices(rows).take(positions)).to_pylist()
+        return found
+
+    def _indices(self, rows: Rows) -> pa.Array:
+        import pyarrow as pa
+
+        if self._last[0] is not rows:
+            self._last = rows, pa.array(rows, pa.int64())
+        return self._last[1]
+
+    def _taken(self, name: str, rows: Rows) -> pa.Array:
+        return self._arrays[name] if len(rows) == self.count else self._arrays[name].take(self._indices(rows))
+
+    def _cells(self, name: str, rows: Rows) -> list[Any]:
+        if name not in self._parsed:
+            cells: list[Any] = self._taken(name, rows).to_pylist()
+            return cells
+        parsed = self._parsed[name]
+        if new := [row for row in rows if row not in parsed]:
+            parsed.update(zip(new, _read(self._taken(name, new).fill_null("null").to_pylist()), strict=True))
+        return list(map(parsed.__getitem__, rows))
+
+
+def _read(texts: list[str]) -> Any:
+    return loads(f"[{','.join(texts)}]")
+
+
+def carrier(type: Type) -> Type:
+    """The type in which values of this one come back from Python."""
+    return type if type.kind in (*_PLAIN, "float", "json") else TEXT
+
+
+def restored(column: Column, type: Type) -> str:
+    return column.id if carrier(type) == type else f"TRY_CAST({column.id} AS {type.sql})"
+
+
+def array_of(name: str, type: Type, values: list[Any], errors: dict[int, Message]) -> pa.Array:
+    """A value that the type cannot hold exactly becomes null, with an error at its position."""
+    import pyarrow as pa
+
+    held = {"integer": pa.int64(), "boolean": pa.bool_(), "float": pa.float64()}.get(type.kind, pa.string())
+    try:
+        if type.kind in _PLAIN and {*map(_kind_of, values)} <= {_PLAIN[type.kind], _NOTHING}:
+            return pa.array(values, held)
+        if type == JSON:
+            return pa.array([None if value is None else dumps(value) for value in values], held)
+    except (OverflowError, TypeError, ValueError, RecursionError):
+        pass
+    cells = [None if value is None else _cell(value, type) for value in values]
+    for position in [position for position, cell in enumerate(cells) if cell is MISSING]:
+        cells[position] = None
+        errors.setdefault(position, _unfit(name, type, values[position]))
+    return pa.array(cells, held)
+
+
+_kind_of, _NOTHING = type, type(None)
+
+
+def _cell(value: Any, type: Type) -> Any:
+    kind = _kind_of(value)
+    if type.kind == "float":
+        if kind is int:
+            return float(value) if abs(value) <= 2**53 or Spelled(str(value)).fits_float else MISSING
+        if kind is str:  # a source's NaN or infinity
+            return float(value) if value in ("nan", "-nan", "inf", "-inf") else MISSING
+        return float(value) if kind is float or (kind is Spelled and value.fits_float) else MISSING
+    if type.kind == "integer":
+        return value if kind is int and -(2**63) <= value < 2**63 else MISSING
+    if type.kind in ("json", "decimal"):
+        try:
+            return dumps(value) if type == JSON or is_number(value) else MISSING
+        except (TypeError, ValueError, RecursionError):
+            return MISSING
+    return value if kind is _PLAIN.get(type.kind, str) else MISSING
+
+
+def _unfit(name: str, type: Type, value: Any) -> Message:
+    shown = shortened(dumps(value)) if is_number(value) else _kind_of(value).__name__
+    return _(
+        "The %(type)s column “%(name)s” cannot hold %(value)s exactly. List it under “JSON columns” to keep the value.",
+        type=type.label,
+        name=name,
+        value=shown,
+    )

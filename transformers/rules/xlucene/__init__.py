@@ -1,0 +1,1 @@
+"""The xLucene query language."""
