@@ -27,7 +27,7 @@ _PROFILE = """(position) => new Promise((resolve) => {
 _TRANSFERRED = "() => performance.getEntries().reduce((sum, entry) => sum + (entry.transferSize ?? 0), 0)"
 
 
-def _twenty_steps() -> list[dict[str, Any]]:
+def _twenty_steps() -> list[Any]:
     formulas = ["net * 1.19", "year(day)", "length(email)", "left(postcode, 2)", "if(units > 4, 'bulk', 'single')"]
     more = [
         {"type": "calculated_column", "column": f"extra_{number}", "formula": formulas[number % len(formulas)]}

@@ -14,6 +14,7 @@ from .views import (
     revisions,
     runs,
     steps,
+    table_tests,
     tables,
     tokens,
 )
@@ -29,6 +30,7 @@ _part: list[URLPattern | URLResolver] = [
 ]
 _table: list[URLPattern | URLResolver] = [
     path("add/", steps.add, name="add-step"),
+    path("tests/", include(table_tests.urlpatterns)),
     path("keep-copy/", steps.keep_copy, name="keep-copy"),
     path("upload/", tables.upload, name="replace-file"),
     re_path(r"^(?P<action>rename|settle|accept|branch|delete)/$", tables.act, name="table-action"),

@@ -12,7 +12,7 @@ from pipelines.models.tokens import Token
 def listing(request: HttpRequest) -> HttpResponse:
     name = request.POST.get("name", "").strip()[:100]
     secret = Token.issue(request.user, name) if name else ""
-    tokens = Token.objects.filter(user=request.user)
+    tokens = Token.objects.filter(user=request.user.pk)
     return render(request, "account/tokens.html", {"tokens": tokens, "secret": secret})
 
 

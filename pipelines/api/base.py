@@ -1,8 +1,8 @@
 """What the API's views share."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from typing import Any
+from typing import Any, TypeVar
 
 from django.db.models import QuerySet
 from django.shortcuts import get_object_or_404
@@ -17,12 +17,13 @@ from .. import drafts
 from ..models import Pipeline
 from . import shapes
 
+F = TypeVar("F", bound=Callable[..., Any])
 VERSION = OpenApiParameter(
     "X-Version", int, OpenApiParameter.HEADER, description="Refuse with 409 unless the draft is still at this version."
 )
 
 
-def described(name: str, answer: Any, status: int = 200, **more: Any) -> Any:
+def described(name: str, answer: Any, status: int = 200, **more: Any) -> Callable[[F], F]:
     tags = [name.split("_")[0]]
     return extend_schema(operation_id=name, tags=tags, responses={status: answer, "4XX": shapes.Error}, **more)
 
