@@ -45,6 +45,18 @@ def _of_table(name: str, old: Document, new: Document) -> Iterator[Change]:
     yield from _of_steps(name, old.get("steps", []), new.get("steps", []))
     yield from _compared(name, _("Target"), old.get("target"), new.get("target"))
     yield from _compared(name, _("Rejects"), old.get("rejects"), new.get("rejects"))
+    yield from _of_tests(name, old.get("tests", []), new.get("tests", []))
+
+
+def _of_tests(table: str, old: list[Settings], new: list[Settings]) -> Iterator[Change]:
+    """Their rows are too many to list."""
+    before, after = ({test["name"]: test for test in each} for each in (old, new))
+    for name in after | before:
+        if not same(before.get(name), after.get(name)):
+            subject = _("Test “%(name)s”") % {"name": name}
+            yield Change(
+                "added" if name not in before else "changed" if name in after else "removed", table, subject, []
+            )
 
 
 def _of_steps(table: str, old: list[Settings], new: list[Settings]) -> Iterator[Change]:

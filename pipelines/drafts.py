@@ -10,15 +10,19 @@ from django.utils.translation import gettext as _
 
 from transformers import limits
 from transformers.document import FORMAT, Document, from_json, to_json
+from transformers.problems import invalid
 
+from . import commands
 from .models import Pipeline, Table, Transformation
 from .refusals import Conflict, Refused
 
 _UNDO_STEPS = 100
-_ENDS = ("source", "target", "rejects")
+_PARTS = ("source", "target", "rejects", "tests")
 
 
 def create(owner: Any, document: Document) -> Pipeline:
+    if not commands.may_change(owner.pk, {}, document):
+        raise invalid(commands.REFUSAL)
     with transaction.atomic():
         pipeline = Pipeline.objects.create(owner=owner)
         _store(pipeline, document)
@@ -30,6 +34,7 @@ def document_of(pipeline: Pipeline) -> Document:
     for table in pipeline.tables.prefetch_related("transformations"):
         steps = [step.settings for step in table.transformations.all()]
         parts = {"source": table.source, "steps": steps, "target": table.target, "rejects": table.rejects}
+        parts["tests"] = table.tests or None
         tables.append({"name": table.name} | {key: value for key, value in parts.items() if value is not None})
     parameters = {"parameters": pipeline.parameters} if pipeline.parameters else {}
     return {"format": FORMAT, "name": pipeline.name, **parameters, "tables": tables}
@@ -51,6 +56,7 @@ def editing(pipeline: Pipeline, version: int, burst: str = "") -> Iterator[Docum
     if same(document, before):
         return
     _check_limits(document)
+    _check_commands(pipeline, before, document)
     with transaction.atomic():
         _claim(pipeline)
         pipeline.snapshots.filter(undone=True).delete()
@@ -74,8 +80,10 @@ def undo(pipeline: Pipeline, version: int, *, redo: bool = False) -> None:
     with transaction.atomic():
         if not (snapshot := pipeline.snapshots.filter(undone=redo).first()):
             raise Refused(_("There is nothing to redo.") if redo else _("There is nothing to undo."))
+        before = document_of(pipeline)
+        _check_commands(pipeline, before, snapshot.document)
         _claim(pipeline)
-        pipeline.snapshots.create(document=document_of(pipeline), undone=not redo)
+        pipeline.snapshots.create(document=before, undone=not redo)
         _store(pipeline, snapshot.document)
         snapshot.delete()
 
@@ -85,6 +93,11 @@ def _check_limits(document: Document) -> None:
         raise Refused(_("A pipeline can have at most %(limit)s tables.") % {"limit": limits.TABLES})
     if any(len(table.get("steps", [])) > limits.STEPS for table in document["tables"]):
         raise Refused(_("A table can have at most %(limit)s steps.") % {"limit": limits.STEPS})
+
+
+def _check_commands(pipeline: Pipeline, before: Document, after: Document) -> None:
+    if not commands.may_change(pipeline.owner_id, before, after):
+        raise Refused(commands.REFUSAL.render(_))
 
 
 def _claim(pipeline: Pipeline) -> None:
@@ -104,7 +117,7 @@ def _store(pipeline: Pipeline, document: Document) -> None:
     for position, given in enumerate(document["tables"]):
         table = tables[position] if position < len(tables) else Table(pipeline=pipeline, position=position)
         steps = list(table.transformations.all()) if table.pk else []
-        _update(table, {key: given.get(key) for key in ("name", *_ENDS)})
+        _update(table, {key: given.get(key) for key in ("name", *_PARTS)})
         wanted = given.get("steps", [])
         if len(steps) > len(wanted):
             table.transformations.filter(position__gte=len(wanted)).delete()

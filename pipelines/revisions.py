@@ -4,27 +4,43 @@ from typing import Any
 
 from django.db import transaction
 
+from transformers.document import Document
 from transformers.problems import Invalid
+from transformers.testing.running import Verdict, verdicts
 
 from . import drafts
-from .environment import planning
+from .environment import WebEnvironment, planning
 from .models import Pipeline, Revision
 from .refusals import Conflict
 
 
-def apply(pipeline: Pipeline, version: int, author: Any) -> Revision:
-    """The revision that equals the draft, made now if need be. Raises `Invalid` with every problem."""
+class FailingTests(Exception):
+    def __init__(self, failures: list[Verdict]) -> None:
+        super().__init__(failures)
+        self.failures = failures
+
+
+def apply(pipeline: Pipeline, version: int, author: Any, *, despite_tests: bool = False) -> Revision:
+    """The revision that equals the draft, made now if need be. Raises `Invalid` or `FailingTests`."""
     document = drafts.document_of(pipeline)
     if version != pipeline.version:
         raise Conflict
     with planning(pipeline, document, "validate") as plan:
         if problems := plan.whole().problems:
             raise Invalid(*problems)
+    tested = [] if despite_tests or _is_applied(pipeline, document) else verdicts(document, WebEnvironment(pipeline))
+    if failures := [each for each in tested if not each.passed]:
+        raise FailingTests(failures)
     with transaction.atomic():
         latest = pipeline.revisions.first()
         if latest and drafts.same(latest.document, document):
             return latest
         return pipeline.revisions.create(number=latest.number + 1 if latest else 1, document=document, author=author)
+
+
+def _is_applied(pipeline: Pipeline, document: Document) -> bool:
+    latest = pipeline.revisions.first()
+    return latest is not None and drafts.same(latest.document, document)
 
 
 def restore(revision: Revision, version: int) -> None:

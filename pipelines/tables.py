@@ -12,6 +12,7 @@ from transformers.document import Document, Settings
 from .environment import file_name, planning
 from .models import Pipeline, Upload
 from .refusals import Refused
+from .uploads import is_bundle
 
 
 def add(document: Document, name: str, source: Settings) -> int:
@@ -26,6 +27,10 @@ def add(document: Document, name: str, source: Settings) -> int:
 
 def add_for(document: Document, upload: Upload) -> int:
     """A table for the file, unless one has been waiting for a file of that name, as after an import."""
+    if is_bundle(upload.name):
+        raise Refused(
+            _("“%(name)s” was kept as a bundle for command steps. It makes no table.") % {"name": upload.name}
+        )
     for index, table in enumerate(document["tables"]):
         if file_name(source_path(document, table)) == upload.name:
             return index
@@ -65,6 +70,10 @@ def rename(document: Document, index: int, name: str) -> None:
         raise Refused(_("A table needs a name that no other table of the pipeline has."))
     old, tables[index]["name"] = tables[index]["name"], name
     tables[:] = [renaming.rename_table(each, old, name) for each in tables]
+    for test in (test for table in tables for test in table.get("tests", []) if "tables" in test):
+        test["tables"] = {
+            name if key.casefold() == old.casefold() else key: rows for key, rows in test["tables"].items()
+        }
 
 
 def merge_into_source(document: Document, index: int, settings: Settings) -> None:

@@ -12,6 +12,10 @@ from django.conf import settings
 from django.template.defaultfilters import filesizeformat
 from django.utils.translation import gettext as _
 
+from transformers import bundles
+from transformers.problems import Invalid
+
+from . import commands
 from .environment import file_name
 from .models import Pipeline, Upload
 from .refusals import Refused
@@ -19,6 +23,9 @@ from .refusals import Refused
 
 def receive(pipeline: Pipeline, name: str, stream: Any, size: int) -> Upload:
     """Store `size` bytes under the name or, if that is taken, under a numbered one."""
+    if is_bundle(name) and not commands.may_use_commands(pipeline.owner_id):
+        advice = _("If the zip file holds data, unpack it first.")
+        raise Refused(f"{commands.REFUSAL.render(_)} {advice}")
     if size > settings.UPLOAD_BYTES:
         raise Refused(_("A file can have at most %(limit)s.") % {"limit": filesizeformat(settings.UPLOAD_BYTES)})
     pipeline.folder.mkdir(parents=True, exist_ok=True)
@@ -29,11 +36,26 @@ def receive(pipeline: Pipeline, name: str, stream: Any, size: int) -> Upload:
         file.flush()
         if file.tell() != size:
             raise Refused(_("The upload was interrupted. Nothing was stored."))
+        if is_bundle(name):
+            _check_bundle(Path(file.name), file_name(name))
         return _adopt(pipeline, name, Path(file.name))
+
+
+def is_bundle(name: str) -> bool:
+    return file_name(name).lower().endswith(bundles.SUFFIX)
+
+
+def _check_bundle(file: Path, name: str) -> None:
+    try:
+        bundles.Bundle(file, name)
+    except Invalid as error:
+        raise Refused(error.problems[0].message.render(_)) from None
 
 
 def reuse(pipeline: Pipeline, name: str) -> None:
     """Give the pipeline its owner's latest upload of that name, if there is one."""
+    if is_bundle(name) and not commands.may_use_commands(pipeline.owner_id):
+        return
     theirs = Upload.objects.filter(pipeline__in=Pipeline.objects.visible_to(pipeline.owner), name=file_name(name))
     if (upload := theirs.first()) and upload.pipeline != pipeline and upload.path.exists():
         _adopt(pipeline, name, upload.path)

@@ -18,7 +18,7 @@ from typing import Any
 from . import limits
 from .document import FORMAT
 from .messages import gettext_noop
-from .types import LABELS
+from .types import LABELS, LARGEST_SCALE
 
 Schema = dict[str, Any]
 
@@ -132,6 +132,33 @@ COMMON: dict[str, dict[str, Schema]] = {
 }
 
 
+MOST_TESTS = 100  # of one table
+MOST_TEST_ROWS = 10_000
+_PARAMETERS = {"type": "object", "additionalProperties": {"type": ["string", "number", "boolean", "null"]}}
+_TEST_ROWS = {"type": "array", "items": {"type": "object"}, "maxItems": MOST_TEST_ROWS}
+_KIND = {"enum": list(LABELS)}
+_SCALED = record({"type": _KIND, "scale": {"type": "integer", "minimum": 0, "maximum": LARGEST_SCALE}}, ["type"])
+_GIVEN = {
+    "columns": {"type": "object", "additionalProperties": {"if": {"type": "object"}, "then": _SCALED, "else": _KIND}},
+    "given": _TEST_ROWS,
+}
+TEST = record(
+    {
+        "name": NAME | {"minLength": 1},
+        "parameters": _PARAMETERS,
+        **_GIVEN,
+        "tables": {"type": "object", "additionalProperties": record(_GIVEN, ["given"])},
+        "answers": {"type": "array", "items": {"type": "object"}, "maxItems": MOST_TEST_ROWS},
+        "expect": _TEST_ROWS,
+        "any_order": {"type": "boolean"},
+        "rejected": {"type": "integer", "minimum": 0},
+        "error": {"type": "string", "minLength": 1},
+    },
+    required=["name"],
+    **{"if": {"required": ["error"]}, "else": {"required": ["expect"]}},
+)
+
+
 def pipeline(source: Schema, step: Schema, target: Schema) -> Schema:
     """The whole file, around the given schemas for its parts."""
     table = record(
@@ -141,6 +168,7 @@ def pipeline(source: Schema, step: Schema, target: Schema) -> Schema:
             "steps": {"type": "array", "items": step, "maxItems": limits.STEPS},
             "target": target,
             "rejects": target,
+            "tests": {"type": "array", "items": TEST, "maxItems": MOST_TESTS},
         },
         required=["name"],
     )
@@ -148,7 +176,7 @@ def pipeline(source: Schema, step: Schema, target: Schema) -> Schema:
         {
             "format": {"const": FORMAT},
             "name": NAME,
-            "parameters": {"type": "object", "additionalProperties": {"type": ["string", "number", "boolean", "null"]}},
+            "parameters": _PARAMETERS,
             "tables": {"type": "array", "items": table, "maxItems": limits.TABLES},
         },
         required=["format", "tables"],

@@ -17,6 +17,7 @@ from ..workspace import Workspace
 from .access import abandoned, number, pipeline_view
 
 _ERRORS_SHOWN = 20
+_LOG_LINES_SHOWN = 50
 
 
 @pipeline_view
@@ -65,6 +66,7 @@ def _contents(request: HttpRequest, opened: Workspace, source: Preview) -> dict[
     windows = range(0, len(columns), grid.COLUMNS)
     return {
         "counts": counts,
+        "log": source.log[:_LOG_LINES_SHOWN],
         "report": report,
         "is_sample": source.is_sample(counts),
         "is_current": is_current,

@@ -15,8 +15,12 @@ from .access import as_banner, back, pipeline_view, version
 @require_POST
 @pipeline_view
 def apply(request: HttpRequest, pipeline: Pipeline, run: bool) -> HttpResponse:
+    despite_tests = bool(request.POST.get("despite_tests"))
     try:
-        revision = revisions.apply(pipeline, version(request), request.user)
+        revision = revisions.apply(pipeline, version(request), request.user, despite_tests=despite_tests)
+    except revisions.FailingTests as failing:
+        context = {"pipeline": pipeline, "failures": failing.failures, "run": run}
+        return as_banner(render(request, "tests/failed.html", context, status=422))
     except Invalid as error:
         problems = [(problem.describe(), _url(pipeline, problem.place)) for problem in error.problems]
         return as_banner(render(request, "editor/problems.html", {"problems": problems}, status=422))

@@ -49,3 +49,18 @@ tables:
         on_error: reject
     target: {type: csv, path: out/invoices.csv}
     rejects: {type: ndjson, path: out/rejects.ndjson}
+    tests:
+      - name: A line is cleaned, and its place carried down
+        given:
+          - {Ort: 01067 Dresden, Rechnungs-Nr.: RE-0001, Datum: 04.06.2024, Betrag: "1.246,57", Bezahlt: J}
+          - {Ort: null, Rechnungs-Nr.: RE-0002, Datum: 21.07.2024, Betrag: "0,50", Bezahlt: nein}
+          - {Ort: null, Rechnungs-Nr.: RE-0002, Datum: 21.07.2024, Betrag: "0,50", Bezahlt: nein}
+        expect:
+          - {postcode: "01067", town: Dresden, invoice: RE-0001, day: 2024-06-04, amount: 1246.57, paid: true}
+          - {postcode: "01067", town: Dresden, invoice: RE-0002, day: 2024-07-21, amount: 0.50, paid: false}
+      - name: An impossible date and a negative amount are set aside
+        given:
+          - {Ort: 01067 Dresden, Rechnungs-Nr.: RE-0001, Datum: 31.02.2024, Betrag: "1,00", Bezahlt: ja}
+          - {Ort: 01067 Dresden, Rechnungs-Nr.: RE-0002, Datum: 01.02.2024, Betrag: "-1,00", Bezahlt: ja}
+        expect: []
+        rejected: 2

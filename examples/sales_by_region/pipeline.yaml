@@ -36,3 +36,16 @@ tables:
         name: Best region first
         by: [{column: sales, descending: true}]
     target: {type: csv, path: out/sales_by_region.csv}
+    tests:
+      - name: An order without a known customer counts for the region Unknown
+        given:
+          - {customer_id: C1, price: 10.00, quantity: 1, discount: null, status: paid}
+          - {customer_id: C1, price: 10.00, quantity: 2, discount: 0.25, status: open}
+          - {customer_id: C1, price: 99.00, quantity: 1, discount: null, status: cancelled}
+          - {customer_id: C9, price: 30.00, quantity: 1, discount: null, status: paid}
+        tables:
+          customers:
+            given: [{id: C1, region: North}]
+        expect:
+          - {region: Unknown, orders: 1, customers: 1, sales: 30.00, average_order: 30.00, unpaid: 0}
+          - {region: North, orders: 2, customers: 1, sales: 25.00, average_order: 12.50, unpaid: 15.00}

@@ -20,6 +20,19 @@ tables:
           - {name: kind}
           - {name: value, type: decimal, scale: 1}
     target: {type: ndjson, path: out/readings.ndjson}
+    tests:
+      - name: Each reading gets a row
+        given:
+          - day: 2024-01-01
+            sensor: {room: Pantry}
+            readings: [{kind: temperature, value: 14.5}, {kind: humidity, value: 40}]
+        expect:
+          - {room: Pantry, kind: temperature, value: 14.5}
+          - {room: Pantry, kind: humidity, value: 40.0}
+      - name: A reading that is no number stops the run
+        given:
+          - {day: 2024-01-01, sensor: {room: Pantry}, readings: [{kind: temperature, value: broken}]}
+        error: not a decimal
   - name: temperatures
     source: {type: table, table: readings}
     steps:
@@ -33,3 +46,11 @@ tables:
         values: [Cold store, Kitchen, Pantry]
         formula: round(avg(value), 2)
     target: {type: csv, path: out/temperatures.csv}
+    tests:
+      - name: Humidity does not enter the mean
+        given:
+          - {day: 2024-01-01, room: Kitchen, kind: temperature, value: 20.0}
+          - {day: 2024-01-01, room: Kitchen, kind: temperature, value: 20.5}
+          - {day: 2024-01-01, room: Kitchen, kind: humidity, value: 55.0}
+        expect:
+          - {day: 2024-01-01, Cold store: null, Kitchen: 20.25, Pantry: null}

@@ -24,3 +24,13 @@ tables:
         column: rho
         formula: round(1 - 6.0 * squared_distances / n / (n * n - 1), 6)
     target: {type: csv, path: out/sortedness.csv}
+    tests:
+      - name: In order
+        given: [{article: a}, {article: b}, {article: c}]
+        expect: [{rho: 1}]
+      - name: Reversed
+        given: [{article: c}, {article: b}, {article: a}]
+        expect: [{rho: -1}]
+      - name: One pair swapped
+        given: [{article: b}, {article: a}, {article: c}]
+        expect: [{rho: 0.5}]

@@ -1,0 +1,1 @@
+"""Running other programs on batches of rows, for the command step."""
