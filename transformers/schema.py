@@ -138,7 +138,7 @@ _PARAMETERS = {"type": "object", "additionalProperties": {"type": ["string", "nu
 _TEST_ROWS = {"type": "array", "items": {"type": "object"}, "maxItems": MOST_TEST_ROWS}
 _KIND = {"enum": list(LABELS)}
 _SCALED = record({"type": _KIND, "scale": {"type": "integer", "minimum": 0, "maximum": LARGEST_SCALE}}, ["type"])
-_GIVEN = {
+_GIVEN: dict[str, Schema] = {
     "columns": {"type": "object", "additionalProperties": {"if": {"type": "object"}, "then": _SCALED, "else": _KIND}},
     "given": _TEST_ROWS,
 }

@@ -75,7 +75,6 @@ def test_a_holder_uploads_a_bundle_and_runs_it(client, post, pipeline):
     [
         ("tables/0/add/", {"type": "command"}),
         ("tables/0/1/", {"s.command": "true"}),
-        ("tables/0/1/duplicate/", {}),
         ("tables/0/keep-copy/", {"type": "command", "s.command": "true"}),
         ("tables/0/1/command/try/", {}),
     ],
@@ -96,6 +95,14 @@ def test_others_can_take_one_out_but_not_bring_it_back(client, post, owner, pipe
     post(pipeline, f"tables/0/1/{removal}/")
     assert REFUSAL in client.get(post(pipeline, way_back).url).text
     assert not [step for step in steps(pipeline) if step.get("enabled", True)]
+
+
+def test_others_cannot_duplicate_one(client, post, pipeline, permit):
+    permit(False)
+    post(pipeline, "tables/0/1/duplicate/")
+    post(pipeline, "tables/0/1/toggle/")
+    assert REFUSAL in client.get(post(pipeline, "tables/0/1/duplicate/").url).text
+    assert len(steps(pipeline)) == 1
 
 
 def test_others_cannot_import_one(client, pipeline, permit):

@@ -90,7 +90,7 @@ def _key(value: Any) -> Hashable:
         return frozenset((name, _key(each)) for name, each in value.items())
     if isinstance(value, list):
         return ("list", *map(_key, value))
-    return ("boolean", value) if isinstance(value, bool) else value  # type: ignore[no-any-return]
+    return ("boolean", value) if isinstance(value, bool) else value
 
 
 _Pairs = Iterator[tuple[int | None, int | None]]
