@@ -1,0 +1,1 @@
+"""What the script step does alike for every engine."""
