@@ -1,5 +1,7 @@
 """New pipelines from a pipeline file, another tool's file or an example."""
 
+from __future__ import annotations
+
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
@@ -25,7 +27,7 @@ from .refusals import Refused
 from .tables import source_path
 
 
-def import_files(owner: Any, files: Sequence[File]) -> tuple[Pipeline, Sequence[Message]]:
+def import_files(owner: Any, files: Sequence[File[Any]]) -> tuple[Pipeline, Sequence[Message]]:
     """A pipeline file, Tensei cookbook or Teraslice job, with the files that it names. Also returns the notes on it.
 
     Faulty steps are kept as drafts. What a draft has no place for raises `Invalid`, so that nothing is lost.
@@ -48,19 +50,19 @@ def import_files(owner: Any, files: Sequence[File]) -> tuple[Pipeline, Sequence[
     return pipeline, imported.notes
 
 
-def _content(file: File) -> bytes:
+def _content(file: File[Any]) -> bytes:
     file.seek(0)
     return bytes(file.read(limits.DOCUMENT_BYTES + 1))
 
 
-def _main_file(files: Sequence[File]) -> File:
+def _main_file(files: Sequence[File[Any]]) -> File[Any]:
     found = files if len(files) == 1 else [file for file in files if _describes_pipeline(file)]
     if len(found) != 1:
         raise invalid(_("Choose one pipeline file, cookbook or job, and with it any files that it reads."))
     return found[0]
 
 
-def _describes_pipeline(file: File) -> bool:
+def _describes_pipeline(file: File[Any]) -> bool:
     if file.size > limits.DOCUMENT_BYTES:
         return False
     if importers.recognises(data := _content(file)):

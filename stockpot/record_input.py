@@ -3,6 +3,7 @@
 import itertools
 import os
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from typing import Any
 
 from transformers import limits
@@ -23,14 +24,18 @@ def batches(descriptor: int, *, detect: bool, on_bad_line: Callable[[Message], N
     if detect and first and _opens_document(first[0][1]):
         yield _document(itertools.chain([first], chunks))
         return
+    if detect and len(first) == 1 and (response := _response(first[0][1])) is not None:
+        # A record may well have a field called results, so only a line that stands alone is a response.
+        if not (following := next(chunks, [])):
+            yield response
+            return
+        first += following
     for lines in itertools.chain([first], chunks):
         records: list[Record] = []
         for number, line in lines:
             try:
                 value = loads(line)
-                # A record further down may well have a field called results.
-                is_whole = detect and (type(value) is list or number == first[0][0])
-                records += _checked(_unwrapped(value) if is_whole else [value], line)
+                records += _checked(value if detect and type(value) is list else [value], line)
             except ValueError as error:
                 yield records  # what came before the bad line is written first
                 records = []
@@ -74,7 +79,19 @@ def _document(chunks: Iterator[Lines]) -> list[Record]:
     try:
         return _checked(_unwrapped(loads(bytes(text))), bytes(text))
     except ValueError as error:
-        raise RunFailed(_("The input cannot be read as one JSON document: %(cause)s.", cause=str(error))) from None
+        raise RunFailed(
+            _(
+                "The input is not one JSON document: %(cause)s. With -f ldjson, each line is read by itself.",
+                cause=str(error),
+            )
+        ) from None
+
+
+def _response(line: bytes) -> list[Record] | None:
+    with suppress(ValueError):
+        if type(value := loads(line)) is dict and (records := _unwrapped(value)) != [value]:
+            return _checked(records, line)
+    return None
 
 
 def _unwrapped(value: Any) -> list[Any]:

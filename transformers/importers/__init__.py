@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from importlib import import_module
-from importlib.util import find_spec
 from pathlib import Path
 from types import ModuleType
 
@@ -34,7 +33,7 @@ def recognises(data: bytes) -> bool:
 
 
 def _importer_of(data: bytes) -> ModuleType | None:
-    modules = (import_module(f"{__name__}.{name}") for name in _IMPORTERS if find_spec(f"{__name__}.{name}"))
+    modules = (import_module(f"{__name__}.{name}") for name in _IMPORTERS)
     return next((module for module in modules if module.recognises(data)), None)
 
 

@@ -75,7 +75,7 @@ _COLUMN = schema.record(
             maxLength=200,
         ),
         "null_percent": schema.field(
-            "integer", gettext_noop("Nulls"), gettext_noop("The percentage left null."), minimum=0, maximum=100
+            "integer", gettext_noop("Percent null"), gettext_noop("The percentage left null."), minimum=0, maximum=100
         ),
     },
     required=["name", "generator"],

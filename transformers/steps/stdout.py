@@ -1,7 +1,7 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from .. import schema
@@ -10,10 +10,11 @@ from ..catalogue import Example, Step
 from ..document import Settings
 from ..flow import Flow
 from ..messages import _, gettext_noop
+from ..problems import invalid
 from ..shaping import order
 from ..shaping.columns import without
 from ..sql import literal
-from ..types import TEXT, Column, as_json, as_json_object
+from ..types import TEXT, Column, as_json
 
 if TYPE_CHECKING:
     import pyarrow as pa
@@ -34,17 +35,23 @@ def build(flow: Flow, settings: Settings) -> None:
             if limit and shown == limit:
                 return
 
-    columns = without(flow.columns, flow.named_columns(settings.get("without", []), "without"))
-    line = _without_nulls(columns) if settings["skip_nulls"] else as_json_object(columns)
-    flow.batch([Column("line", TEXT, flow.let(line))], [], process, effects=True)
+    flow.batch([Column("line", TEXT, flow.let(_line(flow, settings)))], [], process, effects=True)
 
 
-def _without_nulls(columns: Sequence[Column]) -> str:
-    pairs = [
-        f"{literal(json.dumps(column.name, ensure_ascii=False) + ':')} || ({as_json(column.id, column.type)})"
-        for column in columns
-    ]
-    return f"concat('{{', concat_ws(',', {', '.join(pairs) or 'NULL'}), '}}')"
+def _line(flow: Flow, settings: Settings) -> str:
+    spread = flow.column(settings["spread"], "spread") if "spread" in settings else None
+    if spread and spread.type.kind != "json" and not spread.type.blank:
+        raise invalid(_("“%(name)s” is not a JSON column.", name=spread.name), "spread")
+    members = []
+    for column in without(flow.columns, flow.named_columns(settings.get("without", []), "without")):
+        value = as_json(column.id, column.type)
+        if not settings["skip_nulls"] and column != spread:
+            value = f"coalesce({value}, 'null')"
+        member = f"{literal(json.dumps(column.name, ensure_ascii=False) + ':')} || ({value})"
+        if column == spread:
+            member = f"CASE WHEN starts_with({value}, '{{') THEN nullif(trim(({value})[2:-2]), '') ELSE {member} END"
+        members.append(member)
+    return f"concat('{{', concat_ws(',', {', '.join(members) or 'NULL'}), '}}')"
 
 
 ENTRY = Step(
@@ -73,6 +80,11 @@ ENTRY = Step(
                 gettext_noop("Leave out columns"),
                 gettext_noop("These are passed on, but not printed."),
                 minItems=0,
+                x_advanced=True,
+            ),
+            "spread": schema.column(
+                gettext_noop("Spread a column"),
+                gettext_noop("The keys of this JSON column's objects are printed as if they were columns."),
                 x_advanced=True,
             ),
         }

@@ -5,7 +5,7 @@ from ...document import Settings
 from ...messages import Message, _
 from ...problems import invalid
 from ...types import Column
-from .draft import ANYTHING, COUNT, SELECTORS, TEXT, Draft, Operation, field_in
+from .draft import ANYTHING, COUNT, OTHERS, SELECTORS, TEXT, Draft, Operation, field_in
 from .field_operations import KEY, key_column
 from .formulas import of_column
 
@@ -15,7 +15,8 @@ _PERCENT = {"type": "integer", "minimum": 0, "maximum": 100, "default": 100}
 def _stdout(draft: Draft, settings: Settings) -> None:
     limit = {"limit": settings["limit"]} if settings.get("limit") else {}
     hidden = {"without": [SELECTORS]} if draft.carries_selectors else {}
-    draft.add("stdout", **limit, **hidden, skip_nulls=True)
+    spread = {"spread": OTHERS} if draft.carries_others else {}
+    draft.add("stdout", **limit, **hidden, **spread, skip_nulls=True)
     if limit:
         draft.note_whole_table()
 

@@ -21,6 +21,7 @@ COUNT: Schema = {"type": "integer", "minimum": 0}
 FLAG: Schema = {"type": "boolean", "default": False}
 ANYTHING: Schema = {}
 SELECTORS = "_selectors"  # the column in which a rules step hands on what Teraslice keeps as metadata
+OTHERS = "_others"  # the column for the fields that a script adds
 
 
 class Blocked(Exception):
@@ -37,6 +38,8 @@ class Draft:
         self.data_path = ""  # the file that the records come from
         self.sliced = False  # whether Teraslice would see the records in several batches
         self.carries_selectors = False
+        self.carries_others = False
+        self.to_come: Sequence[str] = ()  # the operations after the one at hand
         self.key: Column | None = None  # where the metadata `_key` was taken from
         self.place = _("Job")
         self.common: Settings = {}  # for every step of the operation at hand

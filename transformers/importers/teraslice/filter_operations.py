@@ -48,6 +48,8 @@ class _Query:
 
     def matching(self, field: str, value: Any) -> str:
         pattern, flags = formulas.split_regex(value, "value")
+        if flags.strip("i"):
+            raise invalid(_("Of the flags of a regular expression, only i can be carried over."), "value")
         # An xLucene regex must match the whole value, and a slash would end it.
         pattern = re.sub(r"\\.|/", lambda found: {"/": r"\/", r"\$": "[$]"}.get(found[0], found[0]), pattern)
         return rf"{field}:/[\s\S]*?(?{flags}:{pattern})[\s\S]*/"

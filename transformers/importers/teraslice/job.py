@@ -8,13 +8,14 @@ from ...context import Context
 from ...document import Settings
 from ...environment import Environment
 from ...messages import Message, _, joined, shortened, with_suggestion
+from ...plan import Plan
 from ...problems import Invalid, Problem, invalid
 from .. import Imported
 from . import batch_operations, field_operations, file_reader, filter_operations, generator, programs
 from .draft import TEXT, Blocked, Draft, Operation, unsupported
 
 _READERS = {"test-reader": file_reader.OPERATION, "data_generator": generator.OPERATION}
-_PROCESSORS = {
+PROCESSORS = {
     **programs.OPERATIONS,
     **field_operations.OPERATIONS,
     **filter_operations.OPERATIONS,
@@ -74,8 +75,9 @@ def translate(job: Settings, environment: Environment) -> Imported:
         problems = _placed(_job_problems(job), draft.place)
         if ignored := [key for key in job if key not in _CARRIED]:
             draft.note(_("These settings are left out: %(names)s.", names=shortened(", ".join(ignored), 500)))
-        for number, given in enumerate(job["operations"], 1):
-            name = given["_op"].partition("@")[0]
+        names = [given["_op"].partition("@")[0] for given in job["operations"]]
+        for number, (name, given) in enumerate(zip(names, job["operations"], strict=True), 1):
+            draft.to_come = names[number:]
             draft.place = _("Operation %(number)s (%(name)s)", number=number, name=shortened(name))
             if name == "script" and job.get("env_vars"):
                 given = given | {"_env_vars": job["env_vars"]}
@@ -86,12 +88,12 @@ def translate(job: Settings, environment: Environment) -> Imported:
                 draft.broken = True
             except Blocked:
                 continue
-    if problems:
-        raise Invalid(*problems)
+        if problems:
+            raise Invalid(*problems)
+        # A missing program, say, is no reason to refuse a pipeline that is to run elsewhere.
+        if not draft.data_path or draft.files.find(draft.data_path):
+            draft.notes += [problem.describe() for problem in Plan(context, draft.document).whole().problems]
     draft.place = _("Job")
-    if len(draft.table["steps"]) > limits.STEPS:
-        too_many = _("It would need more than %(limit)s steps.", limit=limits.STEPS)
-        raise Invalid(_JobProblem(too_many))
     if not any(step["type"] == "stdout" for step in draft.table["steps"]):
         draft.note(_("Its records go nowhere. Give the table “%(name)s” a target.", name=draft.table["name"]))
     return Imported(draft.document, draft.notes)
@@ -113,7 +115,7 @@ def _job_problems(job: Settings) -> list[Problem]:
 
 
 def _operation(name: str, *, first: bool) -> Operation:
-    known = _READERS if first else _PROCESSORS
+    known = _READERS if first else PROCESSORS
     if name in known:
         return known[name]
     if name in _READERS:

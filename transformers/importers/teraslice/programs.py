@@ -7,8 +7,9 @@ from ...document import Settings
 from ...messages import _
 from ...parameters import as_text
 from ...problems import Invalid, invalid, within
-from .draft import ANYTHING, TEXT, TEXTS, Draft, Operation
+from .draft import OTHERS, TEXT, TEXTS, Draft, Operation
 
+_TAKE_ANY_FIELDS = {"noop", "delay", "stdout", "script", "collect"}
 _MAPPING = {"type": "object"}
 _ENVIRONMENT = {"type": "object", "additionalProperties": {"type": ["string", "number", "boolean"]}}
 
@@ -52,8 +53,14 @@ def _script(draft: Draft, settings: Settings) -> None:
         draft.note(_("These settings are left out: %(names)s.", names="options.cwd"))
     if variables := options.get("env", settings.get("_env_vars")):
         step["environment"] = {name: as_text(value) for name, value in variables.items()}
-    draft.add("command", **step)
-    draft.note(_("If the program adds fields or changes their types, declare them in the step's columns."))
+    # What a program adds is not known before it runs, and only some steps can pass on fields without knowing them.
+    if set(draft.to_come) <= _TAKE_ANY_FIELDS:
+        draft.carries_others = True
+        draft.add("command", **step, others_column=OTHERS)
+        draft.note(_("Fields that the program adds go into “%(name)s”, unless you declare their columns.", name=OTHERS))
+    else:
+        draft.add("command", **step)
+        draft.note(_("Fields that the program adds are left out, unless you declare their columns."))
 
 
 def _program(draft: Draft, command: str, asset: str) -> Settings:
@@ -92,7 +99,7 @@ OPERATIONS = {
             "args": {"type": "array", "items": {"type": ["string", "number"]}},
             "options": {"type": "object", "properties": {"cwd": TEXT, "env": _ENVIRONMENT}, "default": {}},
             "asset": {"type": "string"},
-            "_env_vars": ANYTHING,
+            "_env_vars": _ENVIRONMENT,
         },
         ["command"],
     ),
