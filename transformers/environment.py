@@ -18,6 +18,7 @@ class Environment(ABC):
     copies: Path | None = None  # a folder for typed copies of the files read, if they are worth keeping
     # A folder for what APIs answer during a run. A run that finds answers there does not ask for them again.
     kept_answers: Path | None = None
+    kept_seconds = 7 * 24 * 3600
     tested_answers: Path | None = None  # a folder for what APIs answered to the editor's tests, which previews show
     recorded_answers: Sequence[Settings] | None = None  # if set, they answer in place of every API, as in a test
 
@@ -54,10 +55,13 @@ class Environment(ABC):
 class Folder(Environment):
     """Paths that start in a folder. In a confined one, neither `..` nor a link leads outside."""
 
+    kept_seconds = 12 * 3600  # any next run counts as a retry here, and tomorrow's must get fresh answers
+
     def __init__(self, root: Path, *, confined: bool = False) -> None:
         self.root = root.resolve()
         self.confined = confined
-        self.kept_answers = _answers_folder() / hashlib.sha256(bytes(self.root)).hexdigest()[:24]
+        if answers := _answers_folder():
+            self.kept_answers = answers / hashlib.sha256(bytes(self.root)).hexdigest()[:24]
 
     def allowed_hosts(self) -> Collection[str] | None:
         return None  # whoever runs a file can reach these hosts anyway
@@ -104,9 +108,10 @@ class Folder(Environment):
         return file
 
 
-def _answers_folder() -> Path:
+def _answers_folder() -> Path | None:
     cache = os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")  # noqa: PTH111 (it never raises)
-    return Path(os.environ.get("STOCKPOT_KEPT_ANSWERS") or Path(cache, "stockpot", "answers"))
+    chosen = os.environ.get("STOCKPOT_KEPT_ANSWERS")
+    return None if chosen == "off" else Path(chosen or Path(cache, "stockpot", "answers"))
 
 
 def natural_order(name: str) -> list[str]:

@@ -37,6 +37,7 @@ FIRST_BACKOFF_SECONDS, LONGEST_BACKOFF_SECONDS = 0.25, 30
 _IDLE_SECONDS = 1.5  # shorter than servers keep a connection, since a POST into one that closes would be in doubt
 _DECLINED = {408, 425, 429, 503}  # the server says that it did not act
 _PASSING = {500, 502, 504}  # it may have acted
+_FROM_A_GATEWAY = {502, 504}  # the server's own answer was lost
 _REDIRECTS = {301, 302, 303, 307, 308}
 _NOT_PUBLIC = "not a public address"
 _HEADERS = {"User-Agent": "Stockpot", "Accept": "application/json, */*;q=0.5"}
@@ -87,10 +88,12 @@ class Client:
         repeatable = is_repeatable(request.method, self._settings)
         attempt, renewed = 0, False
         while True:
-            if self._interval:
-                await self._take_turn()
             if self.credentials.expired():
                 await self.credentials.renew()
+            if self._interval:
+                await self._take_turn()
+                if self.credentials.expired():
+                    await self.credentials.renew()
             if self._stopped.is_set():
                 raise Abandoned
             token = self.credentials.token
@@ -98,11 +101,11 @@ class Client:
                 under_way(True)
             try:
                 reply, wait = await self._follow(request, repeatable)
-            except Refused:
-                if under_way:
+            except Refused as refusal:
+                if under_way and refusal.host == self._origin(request.url).host_and_port:
                     under_way(False)
                 raise
-            if not reply.fault:
+            if reply.fault in (None, "doubt"):
                 return reply
             if reply.status == 401 and token and not renewed:
                 self.credentials.withdraw(token)
@@ -138,8 +141,8 @@ class Client:
     async def _follow(self, request: Request, repeatable: bool) -> tuple[Reply, float | None]:
         """One attempt. With its reply comes the least wait before another, or None if there must be none."""
         first = origin = self._origin(request.url)
-        at_home = True
-        for _hop in range(MOST_REDIRECTS + 1):
+        at_home, method = True, request.method
+        for hop in range(MOST_REDIRECTS + 1):
             sent = self.credentials.added_to(request) if at_home else request
             try:
                 async with self._session(origin).request(
@@ -151,11 +154,14 @@ class Client:
                 ) as response:
                     if response.status not in _REDIRECTS or "Location" not in response.headers:
                         reply = await self._read(response, request.url)
+                        may_have_acted = request.method != method or response.status in _FROM_A_GATEWAY
+                        if reply.fault == "status" and may_have_acted and not repeatable:
+                            return reply._replace(fault="doubt"), None
                         return self._judged(reply, response, repeatable)
             except (aiohttp.ClientError, OSError) as error:
                 if _NOT_PUBLIC in str(error):
                     raise Refused(origin.host_and_port) from None
-                return self._failed(error, repeatable, left=_hop > 0)
+                return self._failed(error, repeatable, left=hop > 0)
             location = response.headers["Location"]
             try:
                 origin, target = addresses.split(urljoin(request.url, location))
@@ -228,6 +234,8 @@ class Client:
             self._sessions[guarded] = aiohttp.ClientSession(
                 connector=connector, timeout=self._timeout, headers=_HEADERS, cookie_jar=aiohttp.DummyCookieJar()
             )
+            # aiohttp would repeat a GET by itself, outside the rate and the count of retries.
+            self._sessions[guarded]._retry_connection = False
         return self._sessions[guarded]
 
 

@@ -15,6 +15,7 @@ from .connections import CONTROL_CHARACTER, HttpConnection, basic, spellings
 from .exchange import Reply, Request, excerpt
 
 MASK = "••••••"
+_SHORTEST_SOUGHT = 5  # a shorter secret would be found in ordinary data
 
 
 class _Grant(msgspec.Struct):
@@ -53,7 +54,8 @@ class Credentials:
 
     def masked(self, text: str) -> str:
         for secret in sorted(self._secrets, key=len, reverse=True):
-            text = text.replace(secret, MASK)
+            if len(secret) >= _SHORTEST_SOUGHT:
+                text = text.replace(secret, MASK)
         return text
 
     def masked_bytes(self, body: bytes) -> bytes:

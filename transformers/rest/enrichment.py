@@ -31,7 +31,7 @@ from .templates import Row, UnfitValue, Values
 if TYPE_CHECKING:
     import pyarrow as pa
 
-_ROWS_PER_BATCH = 1_024
+_ROWS_PER_BATCH = 256  # few, since a batch's values are held until its last answer is in
 Results = list[list[Result]]  # for each row of a batch
 
 
@@ -68,7 +68,7 @@ def _new_names(settings: Settings) -> Iterator[tuple[str, tuple[str | int, ...]]
 def _add_columns(flow: Flow, settings: Settings, ids: Sequence[str]) -> None:
     status, fault, detail, request, is_empty = ids[:LEADING]
     facts = (Column("status", INTEGER, status), Column("request", TEXT, request), Column("detail", TEXT, detail))
-    first_shown = {"value": 2} | dict.fromkeys(("unreachable", "timeout", "broken", "doubt"), 1)
+    first_shown = {"value": 2} | dict.fromkeys(("unreachable", "timeout", "broken"), 1)
     flow.fail(
         Fault(f"coalesce({fault} = '{name}', false)", reason, facts[first_shown.get(name, 0) :])
         for name, reason in FAULTS.items()
@@ -156,7 +156,7 @@ class _Step:
             number = next(context.remember(("answers", identity), itertools.count))
             path = folder / f"{hashlib.sha256(identity.encode()).hexdigest()[:24]}-{number}.answers"
             try:
-                journal.remove_expired(folder)
+                journal.remove_older(folder, context.environment.kept_seconds)
                 answers = journal.Journal(path)
             except OSError as error:
                 cause = _("another run is using it") if isinstance(error, BlockingIOError) else str(error.strerror)

@@ -18,7 +18,6 @@ import msgspec
 
 from .exchange import Reply
 
-KEPT_SECONDS = 7 * 24 * 3600
 _HEAD = struct.Struct("<II")  # the entry's length and checksum
 
 
@@ -94,7 +93,7 @@ class Journal:
     def _load(self) -> None:
         facts = os.fstat(self._file)
         with self.path.open("rb") as file, suppress(struct.error, msgspec.DecodeError):
-            while facts.st_mtime > time.time() - KEPT_SECONDS:
+            while self._size < facts.st_size:
                 size, checksum = _HEAD.unpack(file.read(_HEAD.size))
                 if size > facts.st_size or zlib.crc32(entry := file.read(size)) != checksum:
                     break
@@ -114,8 +113,8 @@ def remove(path: Path) -> None:
         path.parent.rmdir()  # if that was the last
 
 
-def remove_expired(folder: Path) -> None:
+def remove_older(folder: Path, seconds: float) -> None:
     for path in folder.glob("*.answers"):
         with suppress(OSError):
-            if path.stat().st_mtime < time.time() - KEPT_SECONDS:
+            if path.stat().st_mtime < time.time() - seconds:
                 path.unlink()

@@ -5,6 +5,7 @@ import threading
 from collections.abc import Callable, Iterator
 from concurrent.futures import wait
 from contextlib import AbstractContextManager, contextmanager, nullcontext
+from dataclasses import replace
 
 from ..context import Context
 from ..document import Settings, to_json
@@ -12,7 +13,10 @@ from ..messages import _
 from ..problems import Cancelled, RunFailed, invalid
 from ..reading.json_files import Records, line_records
 from ..reading.json_table import read_records
+from ..reading.typed_text import pins_of
 from ..rows import Rows
+from ..shaping.columns import chosen_type
+from ..types import Column
 from .exchange import Reply, Request
 from .paging import Pages
 from .recordings import Recordings, Tested
@@ -37,8 +41,9 @@ def read(context: Context, settings: Settings) -> Rows:
     else:
         tested, name = Tested(context.environment), pages.template.connection_name
         if tested.find(pages.first.key(name)) is None:
-            note = _("Nothing is sent before a run, so the columns are not known yet. Test shows the first page.")
-            return Rows("SELECT 1 WHERE false", [], notes=[note], count=0, uncertain=True)
+            if context.purpose == "glimpse":
+                raise invalid(_("Nothing is sent while you type. Press Test to see the first page."))
+            return Rows("SELECT 1 WHERE false", [], count=0, uncertain=True)
         sender, partial = nullcontext(lambda request: tested.find(request.key(name))), settings["paging"] != "none"
 
     def download() -> Records:
@@ -47,7 +52,23 @@ def read(context: Context, settings: Settings) -> Rows:
         found = line_records(context, file, "utf-8")
         return Records(found.read, found.as_lines, "", "record", partial, pages.notes, pages.detected, pages.options)
 
-    return read_records(context, settings, context.remember(("rest", to_json(settings)), download))
+    records = context.remember(("rest", to_json(settings)), download)
+    if next(records.read(), None) is None:
+        return replace(_declared(settings), notes=records.notes, detected=records.detected, options=records.options)
+    return read_records(context, settings, records)
+
+
+def _declared(settings: Settings) -> Rows:
+    """An empty list shows no columns, but later steps need those that the settings name."""
+    expected = settings.get("expects", {})
+    names = {name.casefold(): name for name in [*expected, *settings.get("columns", {})]}
+    pins = pins_of(list(names), {"columns": expected | settings.get("columns", {})})
+    columns = [
+        Column(name, chosen_type(pins[key]["type"], pins[key]), f"c{at}")
+        for at, (key, name) in enumerate(names.items())
+    ]
+    nulls = ", ".join(f"CAST(NULL AS {each.type.sql}) AS {each.id}" for each in columns)
+    return Rows(f"SELECT {nulls or 1} WHERE false", columns, count=0)
 
 
 @contextmanager

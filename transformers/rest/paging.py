@@ -52,16 +52,17 @@ class Pages:
         if self._style == "cursor" and "cursor" not in settings:
             raise invalid(_("This is required."), "cursor")
         self._is_replayed = recorded_answers(context, settings) is not None
-        self._paths = {}
+        self._paths: dict[str, paths.Path] = {}
         for name in ("records", "cursor", "has_more"):
             if name in settings:
                 with within(name):
                     self._paths[name] = paths.compiled(settings[name])
         if settings["paging_in"] == "body" and not (self._plain.body or b"").lstrip().startswith(b"{"):
             raise invalid(_("Paging in the body needs a body that is a JSON object."), "paging_in")
-        self._parameter: str = settings.get("paging_parameter", self._style)
+        self._parameter = str(settings.get("paging_parameter", self._style))
         self._position: int = settings.get("start", 1 if self._style == "page" else 0)
         self.first = self._with(self._position) if self._style in ("page", "offset") else self._plain
+        self._first_keys: set[str] = set()
         self.detected: Settings = {}
         self.options: dict[str, list[str]] = {}
         self.notes: list[Message] = []
@@ -118,7 +119,13 @@ class Pages:
             raise invalid(Reply(reply.status, fault="syntax", detail=excerpt(reply.body)).describe()) from None
         if is_first:
             self._find_records(root)
+            self._first_keys = set(root.members)
         found = self._paths["records"].entries(root)
+        # Some APIs leave an empty list out. Others report an error with the status 200, which must not end the list.
+        lacks_keys = not self._first_keys <= root.members.keys()
+        is_unlike_first = root.members.keys() - self._first_keys and (lacks_keys or not self._first_keys)
+        if not found and is_unlike_first:
+            raise Misshapen(excerpt(reply.body))
         if any(len(each.text) > limits.JSON_RECORD_BYTES for each in found):
             raise Misshapen(_("A record is longer than %(limit)s bytes.", limit=limits.JSON_RECORD_BYTES))
         return root, found

@@ -13,8 +13,9 @@ from .. import limits
 from ..messages import _
 from ..problems import Invalid, invalid
 from ..reading.json_cells import depth
-from ..reading.json_document import _Node as Node
+from ..reading.json_document import _Node
 
+Node = _Node
 _as_raw = msgspec.json.Decoder(Raw).decode
 
 

@@ -23,6 +23,7 @@ BYTES_AHEAD = 128_000_000
 GRACE_SECONDS = 5  # a stopped run waits this long for the answers that it has already asked for
 _POLL_SECONDS = 0.05
 _YIELD_EVERY = 200
+_KNOWN_ROWS, _KNOWN_BYTES = 20_000, 1_000
 _UNDER_WAY = Reply(None, fault="doubt", detail=str(_("An earlier run ended while it was under way.")))
 _NO_REPLY = Reply(None)
 _ABOUT_THE_CALLER = {401, 403, 407, 408, 425, 429}  # these say nothing about the row
@@ -50,6 +51,7 @@ class Pool:
         self._loop = asyncio.new_event_loop()
         self._queue: asyncio.Queue[tuple[_Batch, int] | None] = asyncio.Queue()
         self._waiting: dict[bytes, list[tuple[_Batch, int]]] = {}  # the rows that wait for each GET under way
+        self._known: dict[Row, list[Result]] = {}  # small results of GETs, which spares reading the journal
         self._workers: list[asyncio.Task[None]] = []
         self._stopping = False
         self._failure: BaseException | None = None
@@ -89,7 +91,7 @@ class Pool:
             thread.join()
 
     def _has_room(self, window: deque[_Batch]) -> bool:
-        if self._given - self._taken > 4 * self._size + 2_000:
+        if self._given - self._taken > 2 * self._size + 256:
             return False
         return sum(len(each.rows) for each in window) < ROWS_AHEAD and sum(each.bytes for each in window) < BYTES_AHEAD
 
@@ -107,6 +109,8 @@ class Pool:
 
         try:
             self._loop.run_until_complete(serve())
+        except Exception as error:
+            self._failure = self._failure or error
         finally:
             self._loop.close()
             self._wake.set()
@@ -127,6 +131,8 @@ class Pool:
         try:
             while (place := await self._queue.get()) and not self._stopping:
                 self._taken += 1
+                if self._given - self._taken == self._size:  # behind a slow answer, no finished batch asks for more
+                    self._wake.set()
                 await self._answer(*place)
                 if self._taken % _YIELD_EVERY == 0:  # rows that need no request must not starve those that wait
                     await asyncio.sleep(0)
@@ -137,13 +143,17 @@ class Pool:
             self._stop()
 
     async def _answer(self, batch: _Batch, position: int) -> None:
+        row, places = batch.rows[position], [(batch, position)]
+        if known := self._known.get(row):
+            self.reused += 1
+            self._hand_over(places, known, 0)
+            return
         try:
-            request = self._template.render(batch.rows[position])
+            request = self._template.render(row)
         except UnfitValue as error:
-            self._settle([(batch, position)], error.reply, None)
+            self._settle(places, error.reply, None)
             return
         key = request.key(self._template.connection_name)
-        places = [(batch, position)]
         if key in self._waiting:
             self._waiting[key] += places
             self.reused += 1
@@ -170,7 +180,7 @@ class Pool:
     def _life(self, reply: Reply, stops: bool) -> Life:
         """A retry asks again for what may have changed for the better, unless the request could act twice."""
         status = reply.status or 0
-        if not self._repeatable and (reply.fault == "doubt" or 200 <= status < 300 or status in (303, 500, 502, 504)):
+        if not self._repeatable and (reply.fault == "doubt" or 200 <= status < 300 or status == 303):
             return Life.RETRY
         if stops or reply.fault == "redirect":
             return Life.RUN
@@ -180,12 +190,20 @@ class Pool:
         """Whether the reply stops the run."""
         results = self._extraction.results(reply, request)
         size = sum([len(each) for result in results for each in result if isinstance(each, str)]) + 200 * len(results)
+        if self._shares and size < _KNOWN_BYTES:
+            if len(self._known) == _KNOWN_ROWS:
+                self._known.clear()
+            batch, position = places[0]
+            self._known[batch.rows[position]] = results
+        self._hand_over(places, results, size)
+        if stops := self._stops_at_fault and results[0][1] is not None:
+            self._stop()
+        return stops
+
+    def _hand_over(self, places: list[tuple[_Batch, int]], results: list[Result], size: int) -> None:
         for batch, position in places:
             batch.results[position] = results
             batch.bytes += size
             batch.missing -= 1
             if not batch.missing:
                 self._wake.set()
-        if stops := self._stops_at_fault and results[0][1] is not None:
-            self._stop()
-        return stops

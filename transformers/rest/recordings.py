@@ -14,6 +14,7 @@ from ..problems import RunFailed
 from .exchange import Reply, Request, answered
 
 MOST_TESTED = 200
+UNKNOWN_SERVER = "http://recorded.invalid"  # stands for the URL of a connection that a test runs without
 
 
 def as_entry(request: Request, reply: Reply) -> Settings:
@@ -42,9 +43,10 @@ class Recordings:
     def find(self, request: Request) -> Reply | None:
         (path, query), body = _target(request.url), _content(request.body and request.body.decode())
         for entry, (own_path, own_query), own_body in self._entries:
+            same_path = path.endswith(own_path) or (request.url.startswith(UNKNOWN_SERVER) and own_path.endswith(path))
             if (
                 entry.get("method", request.method).upper() == request.method
-                and ("url" not in entry or (path.endswith(own_path) and query == own_query))
+                and ("url" not in entry or (same_path and query == own_query))
                 and ("body" not in entry or body == own_body)
             ):
                 return as_reply(entry)

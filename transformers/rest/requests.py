@@ -10,6 +10,7 @@ from ..problems import Invalid, Problem, invalid, within
 from . import addresses, connections, templates
 from .connections import HEADER_NAME, HttpConnection
 from .exchange import Request
+from .recordings import UNKNOWN_SERVER
 from .templates import Optional, Render, Row, Values, percent_encoded
 
 _BODIES = {
@@ -25,6 +26,17 @@ _CLIENTS_OWN = {"host", "content-length", "transfer-encoding", "connection", "up
 def recorded_answers(context: Context, settings: Settings) -> list[Settings] | None:
     given = settings.get("recorded", context.environment.recorded_answers)
     return None if given is None else list(given)
+
+
+def body_format(settings: Settings) -> str:
+    stated = _stated_type(settings) or "json"
+    implied = next((each for each in ("json", "xml", "form") if each in stated), "text")
+    return str(settings.get("body_format", implied))
+
+
+def _stated_type(settings: Settings) -> str | None:
+    headers = settings.get("headers", {}).items()
+    return next((value.lower() for name, value in headers if name.lower() == "content-type"), None)
 
 
 class RequestTemplate:
@@ -75,7 +87,7 @@ class RequestTemplate:
     def _locate(self, context: Context, settings: Settings, url_setting: str) -> None:
         url, name = settings.get(url_setting), self.connection_name
         if name and recorded_answers(context, settings) is not None:  # a test runs without the credentials
-            url = url or "http://recorded.invalid"
+            url = url or UNKNOWN_SERVER
         elif name:
             self.connection = connections.parse(name, context.environment.connection(name))
             url = url or self.connection.url
@@ -122,12 +134,10 @@ class RequestTemplate:
     def _read_body(self, settings: Settings, values: Values) -> None:
         if self.method in ("GET", "HEAD"):
             raise invalid(_("A %(method)s request has no body. Choose POST, or use the query.", method=self.method))
-        headers = {name.lower(): value.lower() for name, value in settings.get("headers", {}).items()}
-        stated = headers.get("content-type")
+        stated = _stated_type(settings)
         if stated and stated.startswith("multipart/"):
             raise invalid(_("Multipart bodies are not supported."))
-        implied = next((each for each in ("json", "form", "xml") if each in (stated or "json")), "text")
-        compile_body, content_type = _BODIES[settings.get("body_format", implied)]
+        compile_body, content_type = _BODIES[body_format(settings)]
         self._body = compile_body(settings["body"], values)
         if stated is None:
             self._headers.append(("Content-Type", lambda row: content_type))

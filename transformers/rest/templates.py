@@ -5,7 +5,6 @@ import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
-from decimal import Decimal
 from operator import itemgetter
 from typing import Any
 from urllib.parse import quote
@@ -22,11 +21,11 @@ from .exchange import Reply
 Row = Sequence[str | None]  # the values of `Values.inputs`
 Render = Callable[[Row], str]
 Optional = Callable[[Row], str | None]
-ANY = ...  # stands for a placeholder outside quotes in `json_shape`
 
 _TOKEN = re.compile(
-    r"\$(?P<escaped>\$\{|\{\{)|\$\{(?P<column>(?:[^{}\\\n]|\\.)*)\}|\{\{\s*(?P<parameter>\w[^{}\"]*?)\s*\}\}|\$\{"
+    r"\$(?P<escaped>\$\{|\{\{)|\$\{(?P<column>(?:[^{}\\\n]|\\.)*)\}|\{\{\s*(?P<parameter>\w[^{}\"]{0,200}?)\s*\}\}|\$\{"
 )
+_MARK = "\ufdd0"  # a noncharacter: Unicode reserves it for a program's internal use
 _JSON_QUOTING = re.compile(r'\\.?|"', re.DOTALL)
 _NOT_XML = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 _XML_ESCAPES = {ord(each): f"&#{ord(each)};" for each in "&<>\"'\r\n\t"}
@@ -198,11 +197,12 @@ def path(text: str, values: Values, named: Mapping[str, Optional]) -> Render:
 
 def form(text: str, values: Values) -> Render:
     found = pieces(text.strip())
-    before = ""
+    in_value = False
     for piece in found:
         if isinstance(piece, str):
-            before += piece
-        elif "=" not in re.split("[&\n]", before)[-1]:
+            *earlier, field = re.split("[&\n]", piece)
+            in_value = "=" in field or (in_value and not earlier)
+        elif not in_value:
             raise _names_a_field(piece)
     return _filled(found, values, percent_encoded, lambda each: addresses.encoded(re.sub(r"&?\r?\n&?", "&", each)))
 
@@ -213,15 +213,10 @@ def xml(text: str, values: Values) -> Render:
             raise UnfitValue(_quoted(value))
         return value.translate(_XML_ESCAPES)
 
-    outline = _blanked(text, lambda each: "_")
-    for construct in _XML_CONSTRUCT.finditer(outline):
-        for each in placeholders(text):
-            before = outline[construct.start() : each.span[0]]
-            quoted = not before.startswith("<!") and re.search("[\"']", re.sub(r""""[^"]*"|'[^']*'""", "", before))
-            if construct.start() < each.span[0] < construct.end() and not quoted:
-                raise invalid(
-                    _("In XML, a placeholder can stand only in text or an attribute's value."), span=each.span
-                )
+    outline = _outline(text, lambda each: _MARK)
+    for construct in _XML_CONSTRUCT.findall(outline):
+        if _MARK in (construct if construct.startswith("<!") else re.sub("\"[^\"]*\"|'[^']*'", "", construct)):
+            raise invalid(_("In XML, a placeholder can stand only in text or in an attribute's value."))
     return _filled(pieces(text), values, escaped)
 
 
@@ -236,7 +231,7 @@ def json_body(text: str, values: Values) -> Render:
     def bare(read: Optional) -> Render:
         return lambda row: read(row) or "null"
 
-    json_shape(text)
+    _check_json(text)
     parts: list[Any] = pieces(text)
     for at, opened in _string_starts(list(parts)):
         if opened is None:
@@ -248,38 +243,36 @@ def json_body(text: str, values: Values) -> Render:
     return _joined(parts)
 
 
-def json_shape(text: str) -> Any:
-    """What a JSON template holds, with `ANY` for each placeholder outside quotes."""
+def _check_json(text: str) -> None:
     found = pieces(text)
     quoted = {found[at] for at, opened in _string_starts(found) if opened is not None}
-    # Stand-ins of the same length keep the places of errors. No JSON holds NaN, so it can mark a placeholder.
-    outline = _blanked(text, lambda each: "\ufdd0" * (each.span[1] - each.span[0]) if each in quoted else "NaN")
-    marks = iter([each for each in placeholders(text) if each not in quoted])
-
-    def constant(name: str) -> Any:
-        if next(marks, None) is None:
-            raise invalid(_("NaN and Infinity are not JSON."))
-        return ANY
+    outline = _outline(text, lambda each: _MARK if each in quoted else "null")
 
     def record(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-        if any("\ufdd0" in key for key, _value in pairs):
+        if any(_MARK in key for key, _value in pairs):
             raise _names_a_field(None)
         return without_repeats(pairs)
 
+    def constant(name: str) -> None:
+        raise invalid(_("NaN and Infinity are not JSON."))
+
     try:
-        return json.loads(outline, parse_float=Decimal, parse_constant=constant, object_pairs_hook=record)
+        json.loads(outline, parse_float=str, parse_int=str, parse_constant=constant, object_pairs_hook=record)
     except json.JSONDecodeError as error:
         message = _("The body is not valid JSON in line %(line)s: %(cause)s.", line=error.lineno, cause=error.msg)
         raise invalid(message, span=(error.pos, error.pos + 1)) from None
-    except (RecursionError, ValueError, ArithmeticError):
-        raise invalid(_("The body is nested too deeply, or holds a number that is too long.")) from None
+    except RecursionError:
+        raise invalid(_("The body is nested too deeply.")) from None
 
 
-def _blanked(text: str, stand_in: Callable[[Placeholder], str]) -> str:
-    for each in reversed(placeholders(text)):
+def _outline(text: str, stand_in: Callable[[Placeholder], str]) -> str:
+    """Stand-ins have their placeholder's length, which keeps the places of errors."""
+    parts, position = [], 0
+    for each in placeholders(text):
         start, end = each.span
-        text = text[:start] + stand_in(each).ljust(end - start) + text[end:]
-    return text
+        parts += [text[position:start], stand_in(each).ljust(end - start)]
+        position = end
+    return "".join(parts) + text[position:]
 
 
 def _string_starts(found: Sequence[Piece]) -> Iterator[tuple[int, bool | None]]:

@@ -20,7 +20,7 @@ from .client import Client, complete
 from .credentials import MASK
 from .exchange import Request
 from .requests import RequestTemplate
-from .templates import Row, UnfitValue, Values
+from .templates import UnfitValue, Values
 
 MOST_ROWS = 20
 _LONGEST_TIMEOUT_MS = 20_000
@@ -56,7 +56,7 @@ def try_step(table: TablePlan, step: int, rows: int = 3) -> list[Exchange]:
         query = preview.query(step)
         wanted = ", ".join([*(each.id for each in values.inputs), "0"])
         first = f"SELECT * FROM {query.passed_rows(each.id for each in columns)} LIMIT {min(rows, MOST_ROWS):d}"
-        found: list[Row] = preview.connection.execute(query.statement(f"SELECT {wanted} FROM ({first})")).fetchall()
+        found = preview.connection.execute(query.statement(f"SELECT {wanted} FROM ({first})")).fetchall()
     if not found:
         raise invalid(_("No row reaches this step, so there is nothing to test with."))
     requests: list[Request | Exchange] = []
@@ -93,6 +93,12 @@ def _send(
     impatient = settings | {"retries": 0, "timeout_ms": min(settings["timeout_ms"], _LONGEST_TIMEOUT_MS)}
     impatient["requests_per_second"] = max(settings.get("requests_per_second", 1_000), 0.2)
 
+    key_name = template.connection.key_name if template.connection else None
+
+    def shown(name: str, value: str) -> str:
+        """A secret may have been typed into the step, where only its name gives it away."""
+        return MASK if (name == key_name or _SECRET_NAME.search(name)) and not value.endswith(MASK) else value
+
     async def exchange(client: Client, places: asyncio.Semaphore, request: Request | Exchange) -> Exchange:
         if isinstance(request, Exchange):
             return request
@@ -107,13 +113,11 @@ def _send(
         sent = client.credentials.added_to(request)
         return Exchange(
             sent.method,
-            _QUERY_PARAMETER.sub(
-                lambda each: f"{each[1]}={_shown(each[1], each[0].partition('=')[2])}", mask(sent.url)
-            ),
-            [(name, _shown(name, mask(value))) for name, value in sent.headers],
+            _QUERY_PARAMETER.sub(lambda each: f"{each[1]}={shown(each[1], each[0].partition('=')[2])}", mask(sent.url)),
+            [(name, shown(name, mask(value))) for name, value in sent.headers],
             None if sent.body is None else mask(sent.body.decode()),
             reply.status,
-            [(name, _shown(name, value)) for name, value in headers],
+            [(name, shown(name, value)) for name, value in headers],
             reply.body.decode(errors="replace"),
             round((time.monotonic() - start) * 1000),
             reply.describe() if reply.fault else None,
@@ -125,8 +129,3 @@ def _send(
             return await asyncio.gather(*(exchange(client, places, each) for each in requests))
 
     return complete(send_all())
-
-
-def _shown(name: str, value: str) -> str:
-    """A secret may have been typed into the step, where only its name gives it away."""
-    return MASK if _SECRET_NAME.search(name) and not value.endswith(MASK) else value
