@@ -136,14 +136,33 @@ TARGETS: Catalogue[Target] = Catalogue("targets")
 VALUES: Catalogue[ValueTransformer] = Catalogue("values")
 
 
+def locale_folders() -> list[Path]:
+    """The translations that other packages bring for their entries: the folder `locale` at the top of each."""
+    from importlib.util import find_spec
+
+    points = (point for each in (SOURCES, STEPS, VALUES, TARGETS) for point in _entry_points(each.group).values())
+    specs = filter(None, map(find_spec, sorted({point.module.partition(".")[0] for point in points})))
+    folders = (Path(package) / "locale" for spec in specs for package in spec.submodule_search_locations or ())
+    return [folder for folder in folders if folder.is_dir()]
+
+
 def published_schema() -> Schema:
     """The JSON Schema of the pipeline file, with every entry's settings."""
 
-    def one_of(catalogue: Catalogue[Any]) -> Schema:
-        cases = [
-            {"if": {"properties": {"type": {"const": name}}}, "then": catalogue.schema(name)}
-            for name in catalogue.names()
-        ]
+    def linked(rules: Any) -> Any:
+        """A setting that holds a value transformer refers to their schemas."""
+        if not isinstance(rules, dict):
+            return rules
+        return {key: linked(each) for key, each in rules.items()} | (
+            {"$ref": "#/$defs/value"} if "x-catalogue" in rules else {}
+        )
+
+    def one_of(catalogue: Catalogue[Any], **more: Schema) -> Schema:
+        def rules(name: str) -> Any:
+            own = catalogue.schema(name)
+            return linked(own | {"properties": own["properties"] | more})
+
+        cases = [{"if": {"properties": {"type": {"const": name}}}, "then": rules(name)} for name in catalogue.names()]
         return {
             "type": "object",
             "required": ["type"],
@@ -156,5 +175,5 @@ def published_schema() -> Schema:
         "$schema": "https://json-schema.org/draft/2020-12/schema",
         "title": "Stockpot pipeline",
         **schema.pipeline(*({"$ref": f"#/$defs/{name}"} for name in parts)),
-        "$defs": parts,
+        "$defs": parts | {"value": one_of(VALUES, source={"type": "string"})},
     }

@@ -2,11 +2,13 @@
 
 import re
 from collections.abc import Callable, Iterator
+from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from typing import Any, NoReturn
 
 from . import schema_check, types
-from .catalogue import SOURCES, STEPS, Catalogue
+from .catalogue import SOURCES, STEPS, VALUES, Catalogue
 from .context import Context
 from .document import Document, Settings
 from .environment import Environment
@@ -14,6 +16,7 @@ from .flow import Flow
 from .formulas import functions, syntax
 from .messages import _
 from .problems import Invalid, invalid
+from .rest.templates import rename_in_template
 from .rows import Rows
 from .schema import Schema
 
@@ -23,12 +26,17 @@ Rewrite = Callable[[str], str]
 def rename_in_steps(steps: list[Settings], old: str, new: str) -> list[Settings]:
     """The steps that follow a column's renaming, up to the one after which that column is gone or hidden."""
     name = _renamer(old, new)
+    by_widget: dict[str, Rewrite] = {
+        "column": name,
+        "formula": lambda text: rename_in_formula(text, old, new),
+        "template": lambda text: rename_in_template(text, old, new),
+    }
     result = []
     for position, given in enumerate(steps):
         if (rules := _rules(STEPS, given)) is None:
             result.append(given)
             continue
-        step = _rewritten(given, rules, {"column": name, "formula": lambda text: rename_in_formula(text, old, new)})
+        step = _rewritten(given, rules, by_widget, partial(_sees_columns, old, new))
         survives = _survives(new, step, rules)
         result.append(_rewritten(step, rules, {"new-column": name}) if survives else step)
         # Past a step that makes another column of the new name, a rewritten reference would silently read that one.
@@ -40,8 +48,16 @@ def rename_in_steps(steps: list[Settings], old: str, new: str) -> list[Settings]
 
 def rename_in_reader(steps: list[Settings], table: str, old: str, new: str) -> list[Settings]:
     """Another table's steps, after a column of `table` was renamed."""
+
+    def reads_it(value: Any, rules: Schema) -> bool:
+        """False for a part of the settings that names another table."""
+        own = [name for name, each in rules.get("properties", {}).items() if each.get("x-widget") == "table"]
+        return all(
+            str(value.get(name, table)).casefold() == table.casefold() for name in own if isinstance(value, dict)
+        )
+
     return [
-        _rewritten(step, rules, {"other-column": _renamer(old, new)})
+        _rewritten(step, rules, {"other-column": _renamer(old, new)}, reads_it)
         if (rules := _rules(STEPS, step)) and _mentions(step, rules, "table", table)
         else step
         for step in steps
@@ -102,17 +118,35 @@ def _rules(catalogue: Catalogue[Any], settings: Settings) -> Schema | None:
     return None if schema_check.check(settings, rules) else rules
 
 
-def _rewritten(value: Any, rules: Schema, by_widget: dict[str, Rewrite]) -> Any:
+def _sees_columns(old: str, new: str, value: Any, rules: Schema) -> bool:
+    """False for a condition in another language, and where either name has a meaning of its own (`x-locals`)."""
+    if "language" in rules.get("properties", {}) and value.get("language") == "xlucene":
+        return False
+    return not any(re.fullmatch(rules.get("x-locals", ""), name, re.IGNORECASE) for name in (old, new))
+
+
+def _rewritten(
+    value: Any,
+    rules: Schema,
+    by_widget: dict[str, Rewrite],
+    applies: Callable[[Any, Schema], bool] = lambda value, rules: True,
+) -> Any:
+    if rules.get("x-catalogue") == VALUES.group and isinstance(value, dict) and value.get("type") in VALUES:
+        rules = {"properties": VALUES.schema(value["type"])["properties"] | rules["properties"]}
+    if not applies(value, rules):
+        return value
     if isinstance(value, str):
         return by_widget.get(rules.get("x-widget", ""), str)(value)
     if isinstance(value, list):
-        return [_rewritten(item, rules.get("items", {}), by_widget) for item in value]
+        return [_rewritten(item, rules.get("items", {}), by_widget, applies) for item in value]
     if not isinstance(value, dict):
         return value
     keys, others = rules.get("propertyNames", {}), rules.get("additionalProperties")
     others = others if isinstance(others, dict) else {}
     result = {
-        _rewritten(key, keys, by_widget): _rewritten(item, rules.get("properties", {}).get(key, others), by_widget)
+        _rewritten(key, keys, by_widget): _rewritten(
+            item, rules.get("properties", {}).get(key, others), by_widget, applies
+        )
         for key, item in value.items()
     }
     return result if len(result) == len(value) else value  # two keys must not become one
@@ -144,8 +178,12 @@ def _survives(name: str, step: Settings, rules: Schema) -> bool:
         flow = Flow(context, _unreachable, uncertain=True)
         flow.start(Rows("SELECT NULL AS c0", [types.Column(name, types.BLANK, "c0")]), "stop")
         flow.begin(0, "stop")
+        entry, settings, before = STEPS[step["type"]], schema_check.with_defaults(step, rules), flow.columns
         try:
-            STEPS[step["type"]].build(flow, schema_check.with_defaults(step, rules))
+            entry.build(flow, settings)
         except Invalid:
-            return True
+            flow.columns = before
+            with suppress(Invalid):
+                if entry.salvage:
+                    entry.salvage(flow, settings)
         return types.lookup(flow.columns, name) is not None

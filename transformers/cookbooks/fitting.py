@@ -20,16 +20,17 @@ def typed_constant(flow: Flow, given: object, type: Type) -> Expr:
     if type.kind == "text":
         return text
     if type.rounded:
-        return conversions.cast(flow, conversions.number_in(text), chosen_type("decimal", {}, _number(text)))
+        number = conversions.number_in(text)
+        return conversions.cast(flow, number, chosen_type("decimal", {}, number.type))
     return conversions.read_constant(text, type)
 
 
-def _number(text: Expr) -> Type:
-    return conversions.number_in(text).type
-
-
-def or_default(flow: Flow, value: Expr, default: object) -> Expr:
-    """The default in place of null and of empty text."""
+def or_default(flow: Flow, value: Expr, default: object, *, fixed_scale: bool = False) -> Expr:
+    """The default in place of null and of empty text. A decimal gains places for it unless its scale is fixed."""
+    if value.type.blank:
+        return made((fixed := constant(default)).sql, fixed.type, [value])
+    if value.type.kind == "decimal" and not fixed_scale:
+        return logic.coalesce(flow, [value, constant(text_of(default))])
     if value.type.kind == "text":
         value = made(f"nullif({value.sql}, '')", TEXT, [value])
     return logic.coalesce(flow, [value, typed_constant(flow, default, value.type)])
@@ -55,7 +56,7 @@ def completed(flow: Flow, value: Expr, column: Settings) -> Expr:
         value = call(flow, TRIMS[column["trim"]], value)
     if "default" in column:
         with within("default"):
-            value = or_default(flow, value, column["default"])
+            value = or_default(flow, value, column["default"], fixed_scale="scale" in column)
     if value.type.kind == "text" and ("min_length" in column or "max_length" in column):
         value = value.shared(flow)
         if least := column.get("min_length"):

@@ -54,7 +54,8 @@ def first_match(
     taken = ", ".join(f"fetched_{at} AS {id}" for at, id in enumerate(ids))
     select = (
         f"SELECT {flow.rows}.*, matched AS {found}, {taken} FROM {flow.rows} LEFT JOIN ({theirs}) "
-        f"ON TRY_CAST({own} AS {type.sql}) IS NOT DISTINCT FROM wanted ORDER BY {flow.position}"
+        f"ON TRY_CAST({own} AS {type.sql}) IS NOT DISTINCT FROM wanted AND ({own} IS NULL) = (wanted IS NULL) "
+        f"ORDER BY {flow.position}"
     )
     flow.reshape(select, flow.columns, traceable=True)
     fetched = [made(id, column.type, [value]) for id, column in zip(ids, columns, strict=True)]

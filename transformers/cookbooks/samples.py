@@ -53,7 +53,8 @@ def of_mapping(
     """All positions count from 0, and other mappings may be faulty. Raises `RunFailed` as a preview does."""
     tables = list(document["tables"])
     cookbook = tables[table]["steps"][step]
-    tables[table] = tables[table] | {"steps": tables[table]["steps"][:step]}
+    steps = [*tables[table]["steps"][:step], cookbook | {"enabled": False}]
+    tables[table] = tables[table] | {"steps": steps}
     plan = Plan(context, document | {"tables": tables}).table(table, targets=False)
     given = cookbook["recipes"][recipe]["mappings"][mapping]
     samples = Samples(problems=schema_check.check(given, model.MAPPING))

@@ -279,4 +279,5 @@ def _address(reference: Settings) -> tuple[str, str]:
 
 
 def _by_id(tables: Sequence[Table]) -> dict[tuple[str, str], Element]:
-    return {(table.dfasdl, element.id): element for table in tables for element in [*table.header, *table.columns]}
+    elements = (element for table in tables for element in [*table.header, *table.columns])
+    return {(element.table.dfasdl, element.id): element for element in elements if element.kind != "opaque"}

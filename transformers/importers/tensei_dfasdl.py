@@ -11,6 +11,7 @@ from ..problems import invalid
 from ..types import unique_names
 
 TEXTS, NUMBERS, MOMENTS = ("str", "formatstr"), ("num", "formatnum"), ("date", "time", "datetime", "formattime")
+_OPAQUE = ("bin", "bin64", "binHex", "sxp", "ref")
 _CARRIED = {
     *("id", "s", "class", "stop-sign", "trim", "length", "max-length", "defaultstr", "defaultnum", "format"),
     *("precision", "decimal-separator", "db-column-name", "db-auto-inc", "db-foreign-key", "db-primary-key"),
@@ -85,6 +86,8 @@ def read(id: str, content: str, notes: list[Message]) -> list[Table]:
                 yield Element(table, _tag(node), _attributes(id, node, notes))
             else:
                 left_out(node)
+                if _tag(node) in _OPAQUE:  # it still takes up a cell, so the later ones must not move up
+                    yield Element(table, "opaque", dict(node.attrib))
 
     tables: list[Table] = []
     lines = []
@@ -108,6 +111,8 @@ def read(id: str, content: str, notes: list[Message]) -> list[Table]:
         raise invalid(_("The DFASDL “%(name)s” describes a file with several tables, which is not flat.", name=id))
     for line in lines:
         left_out(line)
+    for table in tables:
+        table.columns = [column for column in table.columns if column.kind != "opaque"]
     return tables
 
 

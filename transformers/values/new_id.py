@@ -17,16 +17,15 @@ def apply(flow: Flow, values: Values, settings: Settings) -> Values:
     if "ids" in settings:
         relation, key = _other(flow, settings, "ids")
     else:
-        # The ids of this table are read in a stage of their own, which has all that is needed to compute them.
-        flow.reshape(f"SELECT * FROM {flow.rows}", flow.columns, traceable=True)
-        relation, key = flow.rows, Column("", old.type, flow.let(old.sql) if old.constant is None else old.sql)
+        relation, key = flow.rows, Column("", old.type, flow.let(old.sql))
+    arrival = "row_number() OVER ()" if "ids" in settings else flow.position
     start = str(settings["start"])
     if "after" in settings:
         existing, column = _other(flow, settings, "after")
         if column.type != INTEGER and not column.type.blank:
             raise invalid(_("The column must hold integers."), "after", "column")
         start = f"greatest({start}, (SELECT CAST(max({column.id}) AS HUGEINT) + 1 FROM {existing}))"
-    listed = f"SELECT {key.id} AS old_id, row_number() OVER () AS arrival FROM {relation}"
+    listed = f"SELECT {key.id} AS old_id, {arrival} AS arrival FROM {relation}"
     number = f"TRY_CAST(CAST(row_number() OVER (ORDER BY min(arrival)) AS HUGEINT) - 1 + {start} AS BIGINT)"
     pairs = f"(SELECT old_id, {number} AS new_id FROM ({listed}) WHERE old_id IS NOT NULL GROUP BY old_id)"
     _missing, [new] = keys.first_match(
