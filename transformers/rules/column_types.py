@@ -73,6 +73,6 @@ def column_types(engine: Engine, given: Mapping[str, Type]) -> dict[str, Type]:
         for follower in selector.followers:
             fields.follow(follower, selector.query.text, sees_all)
     hidden = engine.program.hidden if engine.restricts else {}
-    return {
-        name: _common(set().union(*writers.values())) for name, writers in fields.written.items() if name not in hidden
-    }
+    types = {name: _common(set().union(*writers.values())) for name, writers in fields.written.items()}
+    # If all are hidden no row is left, but a target still needs columns.
+    return {name: type for name, type in types.items() if name not in hidden} or types

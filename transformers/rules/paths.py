@@ -47,6 +47,9 @@ class Path:
                 value = child(value, segment)
         return value
 
+    def has(self, record: Record) -> bool:
+        return self.get(record) is not MISSING
+
     def set(self, record: Record, value: Any) -> None:
         if not self.nested or self.text in record:
             record[self.text] = value
@@ -56,7 +59,7 @@ class Path:
     def delete(self, record: Record) -> None:
         if self.text in record:
             del record[self.text]
-        elif self.nested and self.get(record) is not MISSING:
+        elif self.nested and self.has(record):
             record[self.root] = _with(record[self.root], self.segments[1:], MISSING)
 
 

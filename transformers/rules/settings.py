@@ -5,6 +5,7 @@ from ..messages import gettext_noop
 from ..schema import Schema
 
 SELECTORS = "_selectors"
+_TYPES = {name: name for name in ("string", "integer", "float", "number", "boolean", "date", "ip", "ip_range")}
 PHASE_LABELS = {
     "selection": gettext_noop("Selection"),
     "extraction": gettext_noop("Extraction"),
@@ -18,8 +19,8 @@ def scope_settings(**more: object) -> dict[str, Schema]:
         "type_config": schema.field(
             "object",
             gettext_noop("Field types"),
-            gettext_noop("How queries compare a field: string, integer, float, number, boolean, date, ip or ip_range."),
-            additionalProperties={"type": "string", "title": gettext_noop("Type")},
+            gettext_noop("How queries compare a field. Dates and addresses need their type."),
+            additionalProperties={"type": "string", "title": gettext_noop("Type"), "x-labels": _TYPES},
             x_key_title=gettext_noop("Field"),
             **more,
         ),

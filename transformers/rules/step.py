@@ -16,7 +16,6 @@ from ..types import BOOLEAN, JSON, TEXT, Column, Type, lookup, unique_names
 from . import tables
 from .column_types import column_types
 from .engine import PHASES, Engine, Work, timed
-from .paths import Path
 from .program import Program
 from .records import Rows
 from .settings import SELECTORS
@@ -51,37 +50,40 @@ def keep_matching(flow: Flow, settings: Settings) -> None:
     flow.keep(matches.id)
 
 
-def engine_of(context: Context, settings: Settings) -> Engine:
-    with within("rules"):
-        program = Program(settings["rules"], scope_of(context, settings))
-    return Engine(program, settings.get("mode", "transform"), settings.get("phases", PHASES))
-
-
 class RulesStep:
-    def __init__(self, flow: Flow, settings: Settings) -> None:
-        self.flow = flow
-        self.engine = engine = engine_of(flow.context, settings)
+    def __init__(self, context: Context, settings: Settings, columns: Sequence[Column]) -> None:
+        with within("rules"):
+            program = Program(settings["rules"], scope_of(context, settings))
+        self.engine = engine = Engine(program, settings.get("mode", "transform"), settings.get("phases", PHASES))
         self.carried_name = settings.get("selectors_column", SELECTORS)
         # A whole run of the phases has nothing to carry, and treats a column of that name as any other.
         partial = "selection" not in engine.phases or "output" not in engine.phases
-        self.carried = lookup(flow.columns, self.carried_name) if partial else None
+        self.carried = lookup(columns, self.carried_name) if partial else None
         if self.carried and self.carried.type != JSON:
             message = _("“%(name)s” is not a JSON column, so it cannot hold the selectors.", name=self.carried_name)
             raise invalid(message, "selectors_column")
-        self.given = [column for column in flow.columns if column is not self.carried]
+        self.given = [column for column in columns if column is not self.carried]
         self.starts_carrying = bool(self.carried_name) and partial and "selection" in engine.phases
         self.types: dict[str, Type] = {}
         if engine.changes:
             self.types = column_types(engine, {column.name: column.type for column in self.given})
         self.types |= {name: JSON for name in settings.get("json_columns", []) if name in self.types}
-        self.inputs = tables.inputs(flow, self.given, engine.names)
-        if self.carried and "selection" not in engine.phases:
-            self.inputs.append(self.carried)
+        self.reads_carried = self.carried is not None and "selection" not in engine.phases
 
-    def build(self) -> None:
-        flow, engine = self.flow, self.engine
+    def build(self, flow: Flow) -> None:
+        engine = self.engine
+        read = tables.inputs(flow, self.given, engine.names)
+
+        def process(batches: Iterator[pa.RecordBatch], job: Job) -> Iterator[Answer]:
+            for batch in batches:
+                matched = tables.parsed(batch.column(len(read))) if self.reads_carried else None
+                work = engine.start(TableRecords(batch, read), matched)
+                work.cancelled = job.cancelled
+                yield Answer(self.answer(engine.run(work)))
+
+        inputs = [*read, self.carried] if self.carried and self.reads_carried else read
         outputs = [BOOLEAN, TEXT, *[JSON] * self.starts_carrying, *map(tables.carrier, self.types.values())]
-        kept, error, *made = flow.batch(self.inputs, outputs, self._process, rows_per_batch=ROWS_PER_BATCH)
+        kept, error, *made = flow.batch(inputs, outputs, process, rows_per_batch=ROWS_PER_BATCH)
         cause = Column("cause", TEXT, error.id)
         flow.keep(kept.id, [Fault(f"{error.id} IS NOT NULL", _("A rule failed."), (cause,))])
         carried = self.carried if "output" not in engine.phases else None
@@ -97,18 +99,8 @@ class RulesStep:
         names = unique_names([column.name for column in columns])
         flow.columns = [Column(name, column.type, column.id) for name, column in zip(names, columns, strict=True)]
 
-    def _process(self, batches: Iterator[pa.RecordBatch], job: Job) -> Iterator[Answer]:
-        for batch in batches:
-            source = TableRecords(batch, self.inputs)
-            matched = None
-            if self.carried in self.inputs:
-                matched = source.values(Path(self.inputs[-1].name), range(source.count))
-                source = TableRecords(batch, self.inputs[:-1])
-            work = self.engine.start(source, matched)
-            work.cancelled = job.cancelled
-            yield Answer(self._answer(self.engine.run(work)))
-
-    def _answer(self, work: Work) -> list[pa.Array]:
+    def answer(self, work: Work) -> list[pa.Array]:
+        """The batch's outputs. Values that their columns cannot hold are added to the work's errors."""
         import pyarrow as pa
 
         count, made = work.source.count, []

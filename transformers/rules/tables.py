@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from .. import types
 from ..messages import Message, _, shortened
+from ..problems import RunFailed
 from ..types import JSON, TEXT, Column, Type
 from .paths import Path, child
 from .records import Names, Records, Rows, Test
@@ -99,14 +100,18 @@ class TableRecords(Records):
         if name not in self._parsed:
             cells: list[Any] = self._taken(name, rows).to_pylist()
             return cells
-        parsed = self._parsed[name]
-        if new := [row for row in rows if row not in parsed]:
-            parsed.update(zip(new, _read(self._taken(name, new).fill_null("null").to_pylist()), strict=True))
-        return list(map(parsed.__getitem__, rows))
+        known = self._parsed[name]
+        if new := [row for row in rows if row not in known]:
+            known.update(zip(new, parsed(self._taken(name, new)), strict=True))
+        return list(map(known.__getitem__, rows))
 
 
-def _read(texts: list[str]) -> Any:
-    return loads(f"[{','.join(texts)}]")
+def parsed(cells: pa.Array) -> Any:
+    """The values of a JSON column."""
+    try:
+        return loads("[" + ",".join(cells.fill_null("null").to_pylist()) + "]")
+    except ValueError as error:
+        raise RunFailed(_("A JSON value cannot be read by the rules: %(cause)s", cause=str(error))) from None
 
 
 def carrier(type: Type) -> Type:

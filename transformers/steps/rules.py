@@ -11,7 +11,7 @@ from ..rules.settings import PHASE_LABELS, SELECTORS, scope_settings
 def build(flow: Flow, settings: Settings) -> None:
     from ..rules.step import RulesStep
 
-    RulesStep(flow, settings).build()
+    RulesStep(flow.context, settings, flow.columns).build(flow)
 
 
 def summary(settings: Settings) -> str:
