@@ -22,7 +22,8 @@ class Echo(asyncio.Protocol):
         length = re.search(rb"Content-Length: (\\d+)", head)
         if ended and len(body) >= (int(length[1]) if length else 0):
             self.data, body = b"", body or b'{"price": 1.50}'
-            start = b"HTTP/1.1 200 OK\\r\\nContent-Type: application/json\\r\\nContent-Length: %d\\r\\n\\r\\n" % len(body)
+            start = b"HTTP/1.1 200 OK\\r\\nContent-Type: application/json\\r\\n"
+            start += b"Content-Length: %d\\r\\n\\r\\n" % len(body)
             asyncio.get_running_loop().call_later(0.02, self.transport.write, start + body)
 
 async def main():

@@ -11,7 +11,8 @@ from .calling import column, get, post
 
 def test_values_keep_their_types_and_digits_both_ways(kitchen, api):
     api.answer = lambda call: reply(call.body)
-    body = '{"id": ${id}, "p": ${price}, "day": ${day}, "code": ${code}, "o": {"n": 1.10, \n "big": 12345678901234567890123}}'
+    body = '{"id": ${id}, "p": ${price}, "day": ${day}, "code": ${code}, '
+    body += '"o": {"n": 1.10, \n "big": 12345678901234567890123}}'
     columns = [
         column("a", "$.id", "integer"),
         column("b", "$.p", "decimal", scale=2),
