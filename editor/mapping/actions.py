@@ -233,6 +233,10 @@ def accept(edit: Edit) -> None:
     wanted = [each for each in found if edit.get("target") in ("", each.suggestion.target.name)]
     for proposal in wanted:
         edit.cookbook.add_link(proposal.mapping)
+    if not edit.get("target") and (
+        names := [each.suggestion.target.name for each in wanted if each.suggestion.conversion.doubt]
+    ):
+        messages.info(edit.request, _("Check the conversion of: %(names)s.") % {"names": ", ".join(names)})
     if len(wanted) == len(found):
         edit.selected = ""
         added = ngettext("%(count)s mapping was added.", "%(count)s mappings were added.", len(wanted))

@@ -12,6 +12,7 @@ from transformers.cookbooks import fitting, model
 from transformers.cookbooks.mapping import Mapping
 from transformers.document import Settings
 from transformers.flow import Flow
+from transformers.formulas.expression import Expr
 from transformers.problems import Invalid, Problem
 from transformers.rows import Rows
 from transformers.types import LABELS
@@ -46,8 +47,8 @@ class Board:
         return sum(row.mapped for row in self.rows)
 
     @property
-    def doubtful(self) -> int:
-        return sum(row.mark == "doubtful" for row in self.rows)
+    def doubtful(self) -> list[Row]:
+        return [row for row in self.rows if row.mark == "doubtful"]
 
 
 def under(problems: Sequence[Problem], *path: str | int) -> list[Problem]:
@@ -81,9 +82,12 @@ def drawn(workspace: Workspace, chosen: Link | None, proposals: Sequence[Proposa
             row.mark = "wrong" if own else "doubtful" if doubt else ""
             row.note = own[0] if own else doubt or _origin(link, row.column["name"])
     for at, row in enumerate(board.rows):
+        if not row.mapped and row.column.get("required") and "default" not in row.column:
+            row.mark = "wrong"  # even while another fault keeps the step from being checked
         for problem in under(problems, "columns", at):
-            row.mark, row.note = "wrong", say(problem.message) if problem.setting[2:] or row.mapped else row.note
-            board.faults.append((row.id, row.column["name"], say(problem.message)))
+            is_unmapped = not problem.setting[2:] and not row.mapped
+            row.mark, row.note = "wrong", row.note if is_unmapped else say(problem.message)
+            board.faults.append((row.id, row.column["name"], row.note))
     for proposal in proposals:
         [row] = line(Link(0, 0, "", proposal.mapping), "suggestions", "proposed")
         row.mark, row.note = "proposed", _("Suggested: %(name)s") % {"name": proposal.suggestion.source.name}
@@ -121,12 +125,15 @@ def _mismatches(flow: Flow, link: Link, columns: Sequence[Settings]) -> Iterator
     with suppress(Invalid):  # which is marked as a problem
         values = Mapping(flow, schema_check.with_defaults(link.settings, model.MAPPING), link.mode).results()
         for value, column in zip(values, columns, strict=True):
-            if not schema_check.check(column, model.COLUMN):
-                fitted = fitting.converted(flow, value, column)
-                narrower = value.type.kind != fitted.type.kind or fitted.type.scale < value.type.scale
-                if narrower and set(fitted.faults) - set(value.faults):
-                    names = {"have": say(value.type.label), "want": say(fitted.type.label)}
-                    if value.type.kind == fitted.type.kind:
-                        yield column["name"], _("Too many decimal places: some values may fail")
-                    else:
-                        yield column["name"], _("Gets %(have)s, needs %(want)s: some values may fail") % names
+            if not schema_check.check(column, model.COLUMN) and (doubt := _mismatch(flow, value, column)):
+                yield column["name"], doubt
+
+
+def _mismatch(flow: Flow, value: Expr, column: Settings) -> str:
+    fitted = fitting.converted(flow, value, column)
+    have, want = value.type, fitted.type
+    if have.kind == want.kind or (have.kind, want.kind) == ("integer", "decimal"):
+        return _("Too many decimal places: some values may fail") if want.scale < have.scale else ""
+    if set(fitted.faults) <= set(value.faults):
+        return ""
+    return _("Gets %(have)s, needs %(want)s: some values may fail") % {"have": say(have.label), "want": say(want.label)}

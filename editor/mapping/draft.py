@@ -225,7 +225,7 @@ class Cookbook:
     def _alone(self, link: Link, target: str) -> Link:
         """One pair of a one-to-one mapping, as a mapping that can take more sources."""
         source = link.sources[position_in(link.targets, target) or 0]
-        own = link.settings | {"sources": [source], "targets": [target]}
+        own: Settings = link.settings | {"sources": [source], "targets": [target]}
         own["atomic"] = [each for each in own.get("atomic", []) if each["source"].casefold() == source.casefold()]
         self.disconnect(target)
         return self.add_link({key: list(each) if type(each) is list else each for key, each in own.items() if each})

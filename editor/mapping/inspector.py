@@ -167,7 +167,7 @@ class Inspector:
 
 def _beside(piece: Piece, settings: Settings, problem: Problem, path: SettingPath) -> dict[str, Any]:
     """What the script needs to show a problem at its field."""
-    own = next((each for each in piece.fields if (each.key,) == path[:1]), None)
+    own = forms.field_at(piece.id, piece.fields, path)
     found: dict[str, Any] = {"message": say(problem.message), "field": own.id if own else ""}
     if own and problem.span and isinstance(text := settings.get(own.key), str):
         found |= {"span": problem.span, "text": text}

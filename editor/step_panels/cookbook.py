@@ -11,6 +11,7 @@ from transformers.document import Settings
 from transformers.problems import Invalid
 
 from ..mapping import views
+from ..mapping.board import under
 from ..mapping.draft import Cookbook, is_drawable
 from ..workspace import Workspace
 
@@ -25,8 +26,9 @@ def context(request: HttpRequest, workspace: Workspace, panel: dict[str, Any]) -
     found: dict[str, Any] = {"fields": [each for each in panel["fields"] if each.key not in _DRAWN]}
     if not is_drawable(step):
         return found | {"as_text": [(key, document.to_json(step.get(key, []))) for key in _DRAWN]}
-    titles = [link.title for link in Cookbook(step).links()]
-    return found | {"mappings": titles[:_LISTED], "more_mappings": len(titles[_LISTED:])}
+    links = [(link, bool(under(workspace.card.problems, *link.path))) for link in Cookbook(step).links()]
+    links.sort(key=lambda each: not each[1])
+    return found | {"mappings": links[:_LISTED], "more_mappings": len(links[_LISTED:])}
 
 
 def settings(request: HttpRequest, step: Settings, old: Settings) -> Settings:

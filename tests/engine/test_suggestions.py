@@ -67,6 +67,11 @@ def test_a_used_source_is_offered_again_only_under_its_own_name():
     }
 
 
+def test_the_widest_tables_still_get_their_namesakes():
+    found = pairs([column(f"Field {n}") for n in range(2000)], [column(f"field_{n}") for n in range(2000)])
+    assert found == {f"field_{n}": f"Field {n}" for n in range(2000)}
+
+
 def test_values_stand_in_for_names():
     sources = [
         column("f1", "text", "DE", "FR", "IT"),
