@@ -1,5 +1,7 @@
 from pathlib import Path
 
+from transformers.catalogue import locale_folders
+
 from .data_folder import data_folder, secret
 
 _PACKAGE = Path(__file__).resolve().parent
@@ -110,7 +112,7 @@ SPECTACULAR_SETTINGS = {
 
 LANGUAGE_CODE = "en"
 LANGUAGES = [("en", "English")]
-LOCALE_PATHS = [RESOURCES / "locale"]
+LOCALE_PATHS = [RESOURCES / "locale", *locale_folders()]
 TIME_ZONE = "UTC"
 
 STATIC_URL = "static/"

@@ -55,8 +55,9 @@ def first_errors(
         fate: f"CAST([{', '.join(as_text(column.id, column.type) for column in _shown(each))}] AS VARCHAR[])"
         for fate, each in outcomes.items()
     }
-    number = query.stages[stage].row_number or "row_number() OVER ()"
-    numbered = f"SELECT {number} AS position, * FROM {query.all_rows(stage, [number, *texts.values()])}"
+    number = query.stages[stage].row_number or "NULL"  # which a row that a step made from nothing has too
+    place = f"coalesce({number}, row_number() OVER ())"
+    numbered = f"SELECT {place} AS position, * FROM {query.all_rows(stage, [number, *texts.values()])}"
     select = f"SELECT position, fate, {_by_fate(texts)} FROM ({numbered}) WHERE fate IN {(-1, *outcomes)} LIMIT {limit}"
     errors = []
     for position, fate, values in connection.execute(query.statement(select)).fetchall():

@@ -10,6 +10,8 @@ Keywords of our own, which the editor's forms and the planner read:
 - `x-condition`: on a formula, that it must be true or false
 - `x-aggregates`: on a formula, that it is computed for each group of rows
 - `x-assigns`: on a formula, the setting that takes the name when `name = formula` is typed
+- `x-locals`: on a formula, a pattern for the names that it sees in place of columns
+- `x-catalogue`: an object whose `type` names a value transformer
 """
 
 from collections.abc import Mapping, Sequence

@@ -64,8 +64,8 @@ def _represent_text(dumper: yaml.SafeDumper, text: str) -> yaml.ScalarNode:
 
 
 def _represent_decimal(dumper: yaml.SafeDumper, number: Decimal) -> yaml.ScalarNode:
-    text = f"{number:f}"
-    return dumper.represent_scalar(_TAG + ("float" if "." in text else "int"), text)
+    text = f"{number:f}" if abs(number.adjusted()) < 60 else f"{number:e}"
+    return dumper.represent_scalar(_TAG + ("int" if text.lstrip("-").isdecimal() else "float"), text)
 
 
 for _name, _pattern in _SCALARS.items():

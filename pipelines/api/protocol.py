@@ -13,6 +13,7 @@ from transformers.problems import Invalid, Problem, RunFailed
 
 from ..models.tokens import Token
 from ..refusals import Conflict, Refused
+from ..revisions import FailingTests
 
 
 class BearerToken(authentication.TokenAuthentication):
@@ -73,6 +74,9 @@ def answer_error(error: Exception, context: Any) -> Response | None:
     if isinstance(error, Invalid):
         problems = [as_json(each) for each in error.problems]
         return Response({"detail": problems[0]["message"], "problems": problems}, 422)
+    if isinstance(error, FailingTests):
+        failures = [f"{each.title.render(_)}: {reason.render(_)}" for each in error.failures for reason in each.reasons]
+        return Response({"detail": _("The pipeline's tests fail."), "failures": failures}, 422)
     if isinstance(error, Refused | RunFailed):
         return Response({"detail": error.message.render(_) if isinstance(error, RunFailed) else str(error)}, 422)
     if isinstance(error, Conflict):

@@ -186,7 +186,8 @@ def find_layout(rows: Sequence[Row], settings: Settings, width: int = 0) -> Layo
     if named:
         headings = _headings([cells for _number, cells in rows[first:below]])
     else:
-        headings = [""] * (width or max((reach(rows[at][1]) for at in used if at >= start), default=1))
+        size = len if given == 0 else reach  # a file that is known to have no header may end in empty columns
+        headings = [""] * (width or max((size(rows[at][1]) for at in used if at >= start), default=1))
     check_width(len(headings))
     return Layout(
         names=unique_names(headings),
