@@ -182,6 +182,8 @@ def test_a_script_is_found_in_its_asset_and_not_run_by_the_import(prints, folder
 def test_the_fields_that_scripts_add_are_printed(prints):
     scripts = [op("script", command="sed", args=[edit]) for edit in ('s/"Lid"/&,"new":[1]/', "s/\\[1]/[2]/")]
     assert prints(*scripts) == [PANS[0], PANS[1] | {"new": [2]}, PANS[2]]
+    assert prints(*scripts, op("filter", field="new", value=2, invert=True)) == [PANS[1] | {"new": [2]}]
+    assert prints(*scripts, op("drop_field", field="new")) == PANS
 
 
 def test_a_step_that_will_not_run_is_among_the_notes(folder):

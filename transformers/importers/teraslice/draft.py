@@ -39,7 +39,7 @@ class Draft:
         self.sliced = False  # whether Teraslice would see the records in several batches
         self.carries_selectors = False
         self.carries_others = False
-        self.to_come: Sequence[str] = ()  # the operations after the one at hand
+        self.to_come: Sequence[Settings] = ()  # the operations after the one at hand
         self.key: Column | None = None  # where the metadata `_key` was taken from
         self.place = _("Job")
         self.common: Settings = {}  # for every step of the operation at hand

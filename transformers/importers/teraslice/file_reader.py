@@ -26,10 +26,10 @@ def _translate(draft: Draft, settings: Settings) -> None:
     if settings["passthrough_slice"]:
         if _SLICES not in settings:
             raise invalid(_("This is required with passthrough_slice."), _SLICES)
-        draft.table["source"] = _file(draft, settings[_SLICES], _passed_through(slices), _SLICES)
+        draft.table["source"] = _file(draft, settings[_SLICES], _SLICES) | {"records": _passed_through(slices)}
         return
     if _DATA in settings:
-        source = _file(draft, settings[_DATA], "$[*]", _DATA)
+        source = _file(draft, settings[_DATA], _DATA)
     else:
         source = {"type": "generated", "size": 10, "columns": _SAMPLE_COLUMNS}
         draft.note(_("Ten generated rows stand in for Teraslice's sample data."))
@@ -61,13 +61,13 @@ def _passed_through(slices: list[Any]) -> str:
     raise invalid(_("With passthrough_slice, each slice must be a list of records."), _SLICES)
 
 
-def _file(draft: Draft, path: str, records: str, setting: str) -> Settings:
+def _file(draft: Draft, path: str, setting: str) -> Settings:
     if "{{" in draft.files.path(path):
         raise invalid(_("A path cannot hold {{, which starts a parameter."), setting)
     draft.data_path = path
     if not draft.files.find(path):
         draft.note(_("The file “%(path)s” is not there yet.", path=draft.files.path(path)))
-    return {"type": "json", "path": draft.files.path(path), "records": records}
+    return {"type": "json", "path": draft.files.path(path)}
 
 
 def _repeat(draft: Draft, source: Settings, times: int) -> None:

@@ -75,9 +75,9 @@ def translate(job: Settings, environment: Environment) -> Imported:
         problems = _placed(_job_problems(job), draft.place)
         if ignored := [key for key in job if key not in _CARRIED]:
             draft.note(_("These settings are left out: %(names)s.", names=shortened(", ".join(ignored), 500)))
-        names = [given["_op"].partition("@")[0] for given in job["operations"]]
-        for number, (name, given) in enumerate(zip(names, job["operations"], strict=True), 1):
-            draft.to_come = names[number:]
+        operations = [given | {"_op": given["_op"].partition("@")[0]} for given in job["operations"]]
+        for number, given in enumerate(operations, 1):
+            name, draft.to_come = given["_op"], operations[number:]
             draft.place = _("Operation %(number)s (%(name)s)", number=number, name=shortened(name))
             if name == "script" and job.get("env_vars"):
                 given = given | {"_env_vars": job["env_vars"]}

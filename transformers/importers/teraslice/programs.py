@@ -1,15 +1,27 @@
 """The operations that run something kept in other files: rule files and scripts."""
 
+import re
+from collections.abc import Sequence
 from functools import partial
 from pathlib import PurePosixPath
 
+from ... import types
 from ...document import Settings
 from ...messages import _
 from ...parameters import as_text
 from ...problems import Invalid, invalid, within
-from .draft import OTHERS, TEXT, TEXTS, Draft, Operation
+from .draft import OTHERS, TEXT, TEXTS, Draft, Operation, listed
 
-_TAKE_ANY_FIELDS = {"noop", "delay", "stdout", "script", "collect"}
+_PHASES = ("selection", "extraction", "post_process", "output")
+_USE_UNNAMED_FIELDS = {
+    "transform",
+    "match",
+    *_PHASES,
+    "remove_empty_fields",
+    "filter_by_unknown_fields",
+    "count_unique",
+}
+_NAME_FIELDS = ("field", "source", "destination", "set_field", "conditional_field", "date_field", "required_fields")
 _MAPPING = {"type": "object"}
 _ENVIRONMENT = {"type": "object", "additionalProperties": {"type": ["string", "number", "boolean"]}}
 
@@ -27,8 +39,8 @@ def _rules(draft: Draft, settings: Settings, **step: object) -> None:
     for at, reference in enumerate(settings["rules"]):
         with within("rules", at):
             texts.append(draft.files.text(reference).replace("\r\n", "\n").rstrip() + "\n")
-    types = settings.get("type_config") or settings.get("types")  # as older jobs call it
-    more = {"type_config": types, "variables": settings.get("variables")}
+    type_config = settings.get("type_config") or settings.get("types")  # as older jobs call it
+    more = {"type_config": type_config, "variables": settings.get("variables")}
     given = {name: value for name, value in more.items() if value}
     try:
         Engine.load("".join(texts), mode=str(step.get("mode", "transform")), **given)
@@ -53,14 +65,28 @@ def _script(draft: Draft, settings: Settings) -> None:
         draft.note(_("These settings are left out: %(names)s.", names="options.cwd"))
     if variables := options.get("env", settings.get("_env_vars")):
         step["environment"] = {name: as_text(value) for name, value in variables.items()}
-    # What a program adds is not known before it runs, and only some steps can pass on fields without knowing them.
-    if set(draft.to_come) <= _TAKE_ANY_FIELDS:
-        draft.carries_others = True
+    # What a program adds is not known before it runs. Later operations can use only what has a column.
+    if named := _named_fields(draft.to_come):
+        columns = draft.columns()
+        if added := [{"name": name, "type": "json"} for name in named if not types.lookup(columns, name)]:
+            step["columns"] = added
+    draft.carries_others = not any(each["_op"] in _USE_UNNAMED_FIELDS for each in draft.to_come)
+    if draft.carries_others:
         draft.add("command", **step, others_column=OTHERS)
         draft.note(_("Fields that the program adds go into “%(name)s”, unless you declare their columns.", name=OTHERS))
     else:
         draft.add("command", **step)
         draft.note(_("Fields that the program adds are left out, unless you declare their columns."))
+
+
+def _named_fields(operations: Sequence[Settings]) -> list[str]:
+    """The top-level fields that these operations' settings name, each once."""
+    parts = [*operations, *(rule for each in operations for rule in listed(each.get("exception_rules")))]
+    values = [
+        name for part in parts if isinstance(part, dict) for key in _NAME_FIELDS for name in listed(part.get(key))
+    ]
+    names = [re.split(r"[.\[]", each)[0] for each in values if isinstance(each, str)]
+    return list({name.casefold(): name for name in names if name}.values())
 
 
 def _program(draft: Draft, command: str, asset: str) -> Settings:
@@ -88,10 +114,7 @@ _RULE_SETTINGS = {
 OPERATIONS = {
     "transform": Operation(_rules, _RULE_SETTINGS, ["rules"]),
     "match": Operation(partial(_rules, mode="match"), _RULE_SETTINGS, ["rules"]),
-    **{
-        phase: Operation(partial(_rules, phases=[phase]), _RULE_SETTINGS, ["rules"])
-        for phase in ("selection", "extraction", "post_process", "output")
-    },
+    **{phase: Operation(partial(_rules, phases=[phase]), _RULE_SETTINGS, ["rules"]) for phase in _PHASES},
     "script": Operation(
         _script,
         {
