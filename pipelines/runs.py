@@ -3,7 +3,7 @@
 import logging
 import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from datetime import datetime
 from pathlib import Path
@@ -15,7 +15,7 @@ from django.db.models import QuerySet
 from django.utils import timezone
 from django.utils.translation import gettext
 
-from transformers.messages import Message, _
+from transformers.messages import Message, _, shortened
 from transformers.problems import Cancelled, Invalid, RunFailed
 from transformers.report import TableReport
 from transformers.run import run as run_pipeline
@@ -27,6 +27,7 @@ from .models import Revision, Run
 from .refusals import Refused
 
 _HEARTBEAT_SECONDS = 0.25
+_PRINTED_LINES, _PRINTED_CHARACTERS = 1_000, 2_000
 _Status = Run.Status
 logger = logging.getLogger(__name__)
 
@@ -115,6 +116,7 @@ class _Recorder(Observer):
     def __init__(self, runs: QuerySet[Run]) -> None:
         self._runs = runs
         self._fraction, self._table, self._cancelled = 0.0, "", False
+        self._printed = 0
         self.lines: list[Any] = []
 
     def progress(self, table: str, fraction: float) -> None:
@@ -124,6 +126,13 @@ class _Recorder(Observer):
 
     def log(self, message: Message) -> None:
         self.lines.append([timezone.now().isoformat(), msgspec.to_builtins(message)])
+
+    def show(self, lines: Sequence[str]) -> None:
+        room = _PRINTED_LINES - self._printed
+        super().show([shortened(line, _PRINTED_CHARACTERS) for line in lines[: max(room, 0)]])
+        if 0 <= room < len(lines):
+            self.log(_("Further printed rows are left out of the log."))
+        self._printed += len(lines)
 
     def cancelled(self) -> bool:
         return self._cancelled

@@ -1,0 +1,110 @@
+import os
+import signal
+import subprocess
+
+import pytest
+from playwright.sync_api import expect
+
+from tests.shop_api import TOKEN, shop_api
+
+
+@pytest.fixture
+def api():
+    with shop_api() as started:
+        yield started
+
+
+def choose_operation(editor, words):
+    editor.page.get_by_label("Find an operation").fill(words)
+    expect(editor.page.locator(".operations .operation:visible")).to_have_count(1)
+    editor.go(lambda: editor.page.keyboard.press("Enter"))
+
+
+def test_a_get_and_a_post_step_are_built_from_a_description(editor, page, api):
+    dialog = page.locator("#rest-dialog")
+    editor.start('product,price\nlid/2,1.50\n"big ""pot""",19.90\n')
+    editor.add("REST API")
+    editor.field("API description").fill(f"{api.url}/openapi.yaml")
+    editor.button("Download").click()
+    editor.press(f"Allow {api.host}")
+    choose_operation(editor, "catalogue")
+    expect(editor.field("Server")).to_have_value(f"{api.url}/v1")
+    expect(editor.field("product")).to_have_value("${product}")
+    expect(page.locator("[data-setting=query] .problem")).to_contain_text("requires “currency”")
+    editor.type("currency", "EUR")
+    editor.button("Choose fields").click()
+    for label in ("$.title", "Rows from $.stock", "$.stock[*].count"):
+        dialog.get_by_label(label, exact=True).check()
+    editor.press("Use these fields")
+    assert api.calls == []
+    editor.button("Test").click()
+    expect(dialog).to_contain_text("/v1/products/lid%2F2?currency=EUR")
+    page.keyboard.press("Escape")
+    expect(page.locator(".grid tbody tr")).to_have_count(4)
+    assert editor.column("count") == ["5", "0", "9", "0"]
+
+    editor.add("REST API")
+    editor.field("API description").fill(f"{api.url}/openapi.yaml")
+    editor.press("Download")
+    choose_operation(editor, "quote")
+    expect(editor.field("Body")).to_have_value('{\n  "product": "text",\n  "price": 0,\n  "note": "text"\n}')
+    editor.type("Body", '{"product": "${title}", "price": ${product}}')
+    expect(page.locator("[data-setting=body] .problem")).to_contain_text("“price” must be a number, not text")
+    editor.type("Body", '{"product": "${title}", "price": ')
+    page.keyboard.type("${pri")
+    expect(page.get_by_role("option", name="price decimal")).to_be_visible()
+    page.keyboard.press("Enter")
+    page.keyboard.type("}")
+    page.get_by_text("Advanced").click()
+    editor.field("Include the HTTP status").check()
+    editor.choose("Execution mode", "One at a time")
+    editor.button("New connection").click()
+    dialog.get_by_label("Name", exact=True).fill("shop")
+    dialog.get_by_label("Authorization").select_option("Bearer token")
+    dialog.get_by_label("Token", exact=True).fill(TOKEN)
+    editor.press("Save and use")
+    editor.button("Test").click()
+    expect(dialog).to_contain_text('"price": 1.50')
+    assert TOKEN not in page.content()
+    editor.button("Choose fields from these answers").click()
+    dialog.get_by_label("$.quote.price").check()
+    editor.press("Use these fields")
+    assert editor.column("http_status")[:3] == ["201"] * 3
+
+    assert editor.run() == "Succeeded"
+    assert editor.download("data-result.csv").decode().splitlines() == [
+        "product,price,title,count,quote_price,http_status",
+        "lid/2,1.50,LID/2,5,1.5,201",
+        "lid/2,1.50,LID/2,0,1.5,201",
+        '"big ""pot""",19.90,"BIG ""POT""",9,19.9,201',
+        '"big ""pot""",19.90,"BIG ""POT""",0,19.9,201',
+    ]
+
+
+def workers_of(server):
+    """The children of this server's Celery process."""
+    listing = subprocess.run(["ps", "-Aww", "-o", "pid=,ppid=,args="], capture_output=True, text=True, check=True)
+    rows = [line.split(maxsplit=2) for line in listing.stdout.splitlines()]
+    celery = {pid for pid, parent, command in rows if parent == str(server.process.pid) and " worker" in command}
+    return [int(pid) for pid, parent, _command in rows if parent in celery]
+
+
+def test_a_killed_run_is_retried_without_calling_twice(editor, page, server, api):
+    step = {"type": "rest_api", "server": api.url, "path": "/products/${product}", "concurrency": 1}
+    columns = [{"name": "title", "path": "$.title"}]
+    editor.start("product\n" + "".join(f"p{n}\n" for n in range(10)), step | {"columns": columns})
+    assert editor.run() == "Failed"
+    api.stalls_at = "p6"
+    editor.press(f"Allow {api.host}")
+    assert api.stalled.wait(30)
+    log = server.errors.read_text()
+    for pid in workers_of(server):
+        os.kill(pid, signal.SIGKILL)
+    expect(page.get_by_role("alert")).to_contain_text("The worker stopped")
+
+    api.stalls_at = None
+    editor.press("Retry")
+    assert editor.download("out.csv").decode() == "product,title\n" + "".join(f"p{n},P{n}\n" for n in range(10))
+    assert api.calls == [f"/products/p{n}" for n in (0, 1, 2, 3, 4, 5, 6, 6, 7, 8, 9)]
+    assert "WorkerLostError" in server.errors.read_text()
+    server.errors.write_text(log)  # the fixture takes any other traceback for a fault
