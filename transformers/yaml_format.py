@@ -64,7 +64,8 @@ def _represent_text(dumper: yaml.SafeDumper, text: str) -> yaml.ScalarNode:
 
 
 def _represent_decimal(dumper: yaml.SafeDumper, number: Decimal) -> yaml.ScalarNode:
-    text = f"{number:f}" if abs(number.adjusted()) < 60 else f"{number:e}"
+    usual = abs(number.adjusted()) < 60
+    text = f"{number:f}" if usual else f"{number:.{max(len(number.as_tuple().digits) - 1, 1)}e}"
     return dumper.represent_scalar(_TAG + ("int" if text.lstrip("-").isdecimal() else "float"), text)
 
 
