@@ -182,6 +182,10 @@ def test_a_timestamp_shows_the_zones_clock_and_goes_back(seconds, zone):
         (["über"], link("extract", pattern=r"(?=.)\w+"), ["ber"]),
         (["abc"], link("replace", search="[a-z&&[^b]]", regex=True), ["b"]),
         (["aab"], link("replace", search=r"(?<x>a)\k<x>", regex=True, **{"with": "${x}$1x"}), ["aaxb"]),
+        (["a -(ü$"], link("replace", search=r"(?=.)[\s-\(]|\p{Punct}|\p{Alpha}", regex=True), ["ü"]),
+        ([datetime(1970, 1, 1)], link("timestamp", zone="+01:00"), ["-3600000"]),
+        ([datetime(1970, 1, 1)], link("timestamp", zone="+01:00", datetimes_in_utc=True), ["0"]),
+        (["ab cd"], link("split", separator=r"\b", regex=True, trim=False), ["ab", " ", "cd"]),
         ([None, "7", "-12"], link("largest"), ["7"]),
         (["abc"], link("decode", encoding="hex"), FAILS),
         ([2, 1, 9], link("thread_code"), FAILS),
@@ -210,6 +214,12 @@ def test_a_pattern_that_backtracks_without_end_is_stopped(monkeypatch):
     monkeypatch.setattr("transformers.cookbooks.regexes.SECONDS_PER_VALUE", 0.05)
     with pytest.raises(RunFailed, match="Make it simpler"):
         through(["a" * 60 + "!"], link("extract", pattern=r"(?=a)(a|aa)+\1$"))
+
+
+def test_a_failure_outlasts_a_long_chain():
+    branching = [link("condition", **{"if": "value > 0", "then": "value + 1"})] * 45
+    assert through(["1"], link("convert", to="integer"), *branching) == ["46"]
+    assert through(["x"], link("convert", to="integer"), *branching, link("nullify")) == FAILS
 
 
 def test_uuids_differ():

@@ -1,15 +1,16 @@
 """One mapping: from its sources through its key and chains to one value for each target."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from .. import parameters, schema_check
 from ..catalogue import VALUES
 from ..document import Settings
 from ..flow import Flow
-from ..formulas.expression import Expr
+from ..formulas.expression import Expr, made
 from ..messages import _, with_suggestion
 from ..problems import Invalid, SettingPath, invalid, within
+from ..types import TEXT
 from . import keys
 from .values import Values, as_list, at, is_counted, joined, texts
 
@@ -22,7 +23,12 @@ def transform(flow: Flow, values: Values, given: Settings) -> list[Expr]:
     if problems := schema_check.check(given, rules):
         raise Invalid(*problems)
     settings = parameters.substitute(schema_check.with_defaults(given, rules), rules, flow.context.parameters)
-    return list(VALUES[given["type"]].apply(flow, values, settings))
+    # Earlier faults go around the transformer. It could drop them, or multiply them in its branches.
+    faults = made("", TEXT, values).faults
+    results = VALUES[given["type"]].apply(
+        flow, [type(each)(each.sql, each.type, (), each.reads) for each in values], settings
+    )
+    return [replace(each, faults=tuple(dict.fromkeys((*faults, *each.faults)))) for each in results]
 
 
 @dataclass

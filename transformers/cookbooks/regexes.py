@@ -31,6 +31,7 @@ _SET = r"(?P<set>\[\^?\]?(?:\\.|\[:\^?\w+:\]|[^\]\\])*\])"
 _TOKEN = re.compile(rf"{_QUOTED}|\\.|{_SET}|(?P<group>\((?!\?)|\(\?P?<(?P<name>\w+)>)", re.DOTALL)
 # As in RE2, the short classes know ASCII only.
 _ASCII = {"w": "0-9A-Za-z_", "d": "0-9", "s": r" \t\n\f\r"}
+_POSIX = "Alpha|Alnum|Digit|XDigit|Upper|Lower|Punct|Space|Blank|Print|Graph|Cntrl"
 
 
 class Pattern:
@@ -46,7 +47,8 @@ class Pattern:
         except Invalid:
             self.in_sql = False
         if not self.in_sql:
-            self.groups = self.groups[: self.compiled.groups]
+            names = {number: name for name, number in self.compiled.groupindex.items()}
+            self.groups = [names.get(number + 1) for number in range(self.compiled.groups)]
 
     @cached_property
     def compiled(self) -> Any:
@@ -58,9 +60,16 @@ class Pattern:
         if repeats > MOST_REPEATS:  # compiling unrolls them
             raise invalid(_("The regular expression repeats more than %(limit)s times.", limit=MOST_REPEATS))
         try:
-            return regex.compile(re.sub(rf"{_QUOTED}|\\k<(\w+)>|\\x\{{(\w+)\}}|\\.", _respelled, self.text), regex.V1)
+            return regex.compile(
+                re.sub(rf"{_QUOTED}|\\k<(\w+)>|\\x\{{(\w+)\}}|\\[pP]\{{({_POSIX})\}}|\\.", _respelled, self.text),
+                regex.V1,
+            )
         except (regex.error, ValueError, RecursionError, OverflowError, KeyError) as error:
             raise invalid(_("The regular expression is not valid: %(cause)s", cause=shortened(str(error)))) from None
+
+    def require_python(self) -> Any:
+        """Raises `Invalid` now, and not in the run, if Python cannot take the pattern."""
+        return self.compiled
 
     def group(self, given: str | int) -> int:
         """The number of a group that is given by number or name. 0 is the whole match."""
@@ -81,6 +90,8 @@ def _respelled(token: re.Match[str]) -> str:
     if token[2] or token[3]:
         return f"(?P={token[2]})" if token[2] else rf"\U{token[3]:0>8}"
     letter = token[0][1]
+    if token[4]:
+        return f"[{'^' * letter.isupper()}[[:{token[4].lower()}:]&&[:ascii:]]]"
     if letter.lower() in _ASCII:
         return f"[{'^' * letter.isupper()}{_ASCII[letter.lower()]}]"
     return {"b": r"(?a:\b)", "B": r"(?a:\B)", "z": r"\Z"}.get(letter, token[0])

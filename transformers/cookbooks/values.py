@@ -123,15 +123,14 @@ def _with_columns(flow: Flow, named: dict[str, Expr]) -> Any:
 
 
 def _traced(result: Expr, named: dict[str, Expr]) -> Expr:
-    """The result with the faults of the named values, and with the columns behind them shown in its own."""
+    """The result with the columns behind the named values shown in its faults."""
 
     def origins(columns: Sequence[Column]) -> tuple[Column, ...]:
         found = (origin for one in columns for origin in (named[one.name].reads if one.name in named else [one]))
         return tuple(dict.fromkeys(found))
 
-    used = [named[column.name] for column in result.reads if column.name in named]
     own = (Fault(fault.condition, fault.reason, origins(fault.shown)) for fault in result.faults)
-    return Expr(result.sql, result.type, (*made("", TEXT, used).faults, *own), origins(result.reads))
+    return Expr(result.sql, result.type, (*made("", TEXT, named.values()).faults, *own), origins(result.reads))
 
 
 def formula(flow: Flow, text: str, named: dict[str, Expr], *setting: str | int) -> Expr:

@@ -129,6 +129,11 @@ class _Import:
             elif any(one.in_header for one in [*sources, *targets]) or len({one.table for one in targets}) > 1:
                 note(_("The mapping is left out, since it mixes a header with rows, or fills several tables."))
             else:
+                if recipe.paired and len(sources) == len(targets):  # Tensei's order, which says what follows a key
+                    places = sorted(
+                        range(len(targets)), key=[one.table.columns.index(one) for one in targets].__getitem__
+                    )
+                    sources, targets = [sources[at] for at in places], [targets[at] for at in places]
                 recipes.setdefault(targets[0].table, recipe).mappings.append(Mapping(sources, targets, each))
         return recipes
 

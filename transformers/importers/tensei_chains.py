@@ -8,6 +8,7 @@ from itertools import pairwise
 from ..document import Settings
 from ..messages import Message, _, shortened
 from ..problems import Invalid, invalid
+from ..reading.date_patterns import to_strftime
 
 Options = dict[str, str]
 Note = Callable[[Message], None]
@@ -62,7 +63,13 @@ def date_pattern(java: str, note: Note) -> str:
             note(_("In “%(format)s”, Y is the calendar year, and not that of the week.", format=java))
         return match[0]
 
-    return re.sub(r"'[^']*'|([A-Za-z])\1*", respelled, java)
+    pattern = re.sub(r"'[^']*'|([A-Za-z])\1*", respelled, java)
+    try:
+        codes = to_strftime(pattern.replace("%", "\0"))
+    except Invalid as error:
+        note(_("The format “%(format)s” must be changed. %(reason)s", format=java, reason=error.problems[0].message))
+        return pattern
+    return codes.replace("\0", "%%") if "%" in pattern else pattern  # one % makes it a pattern of strftime's codes
 
 
 def _unreadable(option: str, value: str) -> Invalid:
@@ -202,6 +209,11 @@ def _split(options: Options, note: Note) -> list[Settings]:
     return links
 
 
+def _timestamp(options: Options, note: Note) -> list[Settings]:
+    zone = {"zone": options["timezone"], "datetimes_in_utc": True} if "timezone" in options else {}
+    return [{"type": "timestamp", **zone, **_format(options, note)}]
+
+
 def _timestamp_unit(options: Options, note: Note) -> list[Settings]:
     return [{"type": "timestamp_unit", "to": "seconds" if options.get("perform") == "reduce" else "milliseconds"}]
 
@@ -217,9 +229,7 @@ _TRANSFORMERS: dict[str, Callable[[Options, Note], list[Settings]]] = {
     "Concat": lambda options, note: [
         {"type": "join", **_taken(options, separator="separator", prefix="prefix", suffix="suffix")}
     ],
-    "DateConverter": lambda options, note: [
-        {"type": "timestamp", **_taken(options, zone="timezone"), **_format(options, note)}
-    ],
+    "DateConverter": _timestamp,
     "DateTypeConverter": _date_type,
     "DateValueToString": lambda options, note: [{"type": "format_date", **_format(options, note)}],
     "DrupalVanCodeTransformer": lambda options, note: [{"type": "thread_code"}],

@@ -129,7 +129,8 @@ def _tag(node: Any) -> str:
 def _attributes(dfasdl: str, node: Any, notes: list[Message]) -> dict[str, str]:
     attributes = {name: value for name, value in node.attrib.items() if value}
     for name, value in attributes.items():
-        if name not in _CARRIED and (name, value) not in (("unique", "false"), ("min", "0")):
+        carried = name in _CARRIED and (name, _tag(node)) != ("precision", "formatnum")
+        if not carried and (name, value) not in (("unique", "false"), ("min", "0")):
             message = _(
                 "DFASDL “%(name)s”: %(attribute)s=“%(value)s” on “%(id)s” is not carried over.",
                 name=dfasdl,

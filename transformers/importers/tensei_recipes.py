@@ -146,11 +146,17 @@ def _read_offset(atomic: list[Settings], chain: list[Settings], target: Element)
     for links in (atomic, chain):
         for position, link in enumerate(links):
             if link["type"] == "timestamp":
-                links.insert(position, {"type": "convert", "to": "instant"})
+                typing = {"type": "convert", "to": "instant"}
             elif link["type"] in ("date_part", "format_date") and link.get("to") != "datetime":
-                links.insert(position, {"type": "time_offset", "mode": "drop"})
-            elif link["type"] in ("time_offset", "date_part"):
+                typing = {"type": "time_offset", "mode": "drop"}
+            elif link["type"] in ("time_offset", "date_part") and link.get("mode") != "drop":
                 continue
+            else:
+                return
+            if links is chain and not position:  # the mapping's other sources are left alone
+                atomic.append(typing)
+            else:
+                links.insert(position, typing)
             return
     if target.kind in ("datetime", "formattime") and not target.table.is_file:
         chain.append({"type": "convert", "to": "instant"})

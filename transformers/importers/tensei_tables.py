@@ -6,7 +6,6 @@ from collections.abc import Sequence
 from ..document import Document, Settings
 from ..messages import _, shortened
 from ..problems import invalid
-from ..reading.date_patterns import to_strftime
 from ..types import LARGEST_SCALE
 from .tensei_chains import Note, date_pattern
 from .tensei_dfasdl import NUMBERS, TEXTS, Element, Table, count
@@ -58,10 +57,14 @@ def reading(table: Table, note: Note) -> Document:
     for position, element in enumerate(table.columns, 1):
         stored = f"column_{position}" if table.is_file else element.stored_name
         pins[stored], chain = _from_cell(element, note) if table.is_file else ("", [])
+        if "format" in element.attributes and not table.is_file:
+            note(_("The format of “%(name)s” is not applied.", name=element.id))
         default = {} if table.is_file else _default(element)
         columns.append({"name": element.name, **_text_rules(element, note), **default})
         chains.append(mapping([stored], [element.name], chain))
     if table.is_file:
+        if "filter" in table.attributes:
+            note(_("The filter on the file “%(name)s” is not carried over.", name=table.name))
         rows = {"header_row": 0, "first_row": table.header_lines + 1, "footer_rows": 0}
         source = _file(table) | {"quote": "", **rows, "columns": pins}
     elif "db-select" in table.attributes or "filter" in table.attributes:
@@ -70,6 +73,10 @@ def reading(table: Table, note: Note) -> Document:
     else:
         source = _database(table, note) | {"table": table.id}
     steps = [cookbook("Read the elements", columns, one_to_one(chains))]
+    if table.is_file and all(len(each) == 1 for each in columns) and not any("transformers" in each for each in chains):
+        steps = [
+            {"type": "rename_columns", "columns": dict(zip(pins, (each["name"] for each in columns), strict=True))}
+        ]
     if most := count(table.attributes, "max") or count(table.attributes, "count"):
         steps.insert(0, {"type": "limit", "rows": most})
     return {"source": source, "steps": steps}
@@ -106,10 +113,10 @@ def _places(element: Element) -> int:
 def _moment_kind(element: Element) -> str:
     if element.kind != "formattime":
         return element.kind
-    codes = to_strftime(element.attributes.get("format", "yyyy H"))
-    if not re.search("%[Yy]", codes):
+    letters = set(re.sub("'[^']*'", "", element.attributes.get("format", "yH")))
+    if not letters & set("yYu"):
         return "time"
-    return "instant" if "%z" in codes else "datetime" if re.search("%-?[HI]", codes) else "date"
+    return "instant" if letters & set("XZ") else "datetime" if letters & set("Hh") else "date"
 
 
 def _text_rules(element: Element, note: Note) -> Settings:
@@ -152,7 +159,7 @@ def ending(element: Element, note: Note) -> list[Settings]:
     if format and element.kind == "formattime" and element.table.is_file:
         return [{"type": "format_date", "format": date_pattern(format, note)}]
     if format and element.kind in ("formatstr", "formatnum"):
-        note(_("The format of the target “%(name)s” is not applied.", name=element.id))
+        note(_("The format of “%(name)s” is not applied.", name=element.id))
     return []
 
 
@@ -166,6 +173,8 @@ def target(table: Table, note: Note, *, header: bool) -> Settings:
     if table.is_file:
         note(_("The file “%(name)s” is replaced, not appended to, and cells are quoted as needed.", name=table.name))
         return _file(table) | {"header": header}
+    if any("db-foreign-key" in element.attributes for element in table.columns):
+        note(_("If the table “%(name)s” is created, it gets no foreign key constraints.", name=table.name))
     stored = {element.id: element.stored_name for element in table.columns}
     keys = [stored.get(key, key) for key in re.findall(r"[^,\s]+", table.attributes.get("db-primary-key", ""))]
     # A generated id that is in use must fail the run, and not update another row.

@@ -32,7 +32,7 @@ def apply(flow: Flow, values: Values, settings: Settings) -> Values:
             changed(flow, value, lambda scope, one: _in_sql(scope, one, pattern, pieces, count)) for value in values
         ]
     with within("search"):
-        pattern.compiled  # noqa: B018 - a problem is found before the run
+        pattern.require_python()
 
     def work(text: str | None) -> list[str | None]:
         if text is None:

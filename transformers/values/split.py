@@ -29,7 +29,10 @@ def _parts(flow: Flow, value: Expr, settings: Settings) -> Several:
     if settings["regex"]:
         with within("separator"):
             pattern = regexes.Pattern(settings["separator"])
-        if not pattern.in_sql:
+        # DuckDB's split forgets the text before each part, so it would find a word's edge everywhere.
+        if not pattern.in_sql or "\\b" in pattern.text.lower():
+            with within("separator"):
+                pattern.require_python()
             return regexes.in_python(
                 flow, [text], lambda given: [] if given is None else list(_between(pattern, given))
             )

@@ -8,7 +8,7 @@ from ..formulas import arithmetic, conversions, logic
 from ..formulas.expression import Expr, made
 from ..messages import _, gettext_noop
 from ..problems import within
-from ..types import BOOLEAN, INSTANT, INTEGER, TEXT
+from ..types import BOOLEAN, DATETIME, INSTANT, INTEGER, TEXT
 
 _MICROSECONDS = {"seconds": 1_000_000, "milliseconds": 1_000}
 
@@ -17,6 +17,8 @@ def change(flow: Flow, value: Expr, settings: Settings) -> Expr:
     to = settings["to"]
     if value.type == INTEGER:
         return value if to == "number" else _to_clock(flow, value, settings)
+    if value.type == DATETIME and settings["datetimes_in_utc"] and to != "datetime":
+        value = conversions.cast(flow, value, INSTANT)
     if value.type.is_moment:
         return value if to == "datetime" else _to_number(flow, value, settings)
     return _from_text(flow, value.shared(flow), settings) if value.type == TEXT else value
@@ -76,6 +78,13 @@ ENTRY = ValueTransformer(
                 default="milliseconds",
             ),
             "zone": zones.ZONE,
+            "datetimes_in_utc": schema.field(
+                "boolean",
+                gettext_noop("Datetimes are in UTC"),
+                gettext_noop("Otherwise a datetime that is given is the zone's clock reading."),
+                default=False,
+                x_advanced=True,
+            ),
             "format": schema.field(
                 "string",
                 gettext_noop("Format"),
