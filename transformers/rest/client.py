@@ -39,6 +39,7 @@ _DECLINED = {408, 425, 429, 503}  # the server says that it did not act
 _PASSING = {500, 502, 504}  # it may have acted
 _FROM_A_GATEWAY = {502, 504}  # the server's own answer was lost
 _REDIRECTS = {301, 302, 303, 307, 308}
+_HEADER_BYTES = 65_536
 _NOT_PUBLIC = "not a public address"
 _HEADERS = {"User-Agent": "Stockpot", "Accept": "application/json, */*;q=0.5"}
 
@@ -232,7 +233,11 @@ class Client:
                 limit=0, keepalive_timeout=_IDLE_SECONDS, socket_factory=_public_socket if guarded else None
             )
             self._sessions[guarded] = aiohttp.ClientSession(
-                connector=connector, timeout=self._timeout, headers=_HEADERS, cookie_jar=aiohttp.DummyCookieJar()
+                connector=connector,
+                timeout=self._timeout,
+                headers=_HEADERS,
+                cookie_jar=aiohttp.DummyCookieJar(),
+                max_field_size=_HEADER_BYTES,
             )
             # aiohttp would repeat a GET by itself, outside the rate and the count of retries.
             self._sessions[guarded]._retry_connection = False

@@ -1,5 +1,8 @@
 """From an answer to the JSON text of each column, in one row or in a row for each entry of a list."""
 
+import re
+from decimal import Decimal
+
 from ..document import Settings
 from ..messages import _, shortened
 from ..problems import Invalid, Problem, invalid, within
@@ -10,12 +13,13 @@ from .paths import Misshapen, Node, Path
 # The status, the fault, its detail, the request if it failed, whether a list was empty, and then the columns.
 Result = tuple[int | str | bool | None, ...]
 LEADING = 5
+_WITH_EXPONENT = re.compile(r"-?[0-9.]+[eE][-+]?0*[0-9]{1,2}")
 
 
 class Extraction:
     def __init__(self, settings: Settings) -> None:
         self._rows: Path | None = None
-        self._columns: list[tuple[Path, bool, bool]] = []  # the path, whether it starts at the entry, and takes a list
+        self._columns: list[tuple[Path, bool, str]] = []  # the path, whether it starts at the entry, and the type
         problems: list[Problem] = []
         if "rows" in settings:
             with within("rows"):
@@ -23,7 +27,7 @@ class Extraction:
         for position, column in enumerate(settings.get("columns", [])):
             try:
                 with within("columns", position, "path"):
-                    self._columns.append((*self._path(column["path"]), column["type"] == "json"))
+                    self._columns.append((*self._path(column["path"]), column["type"]))
             except Invalid as error:
                 problems += error.problems
         if problems:
@@ -53,7 +57,7 @@ class Extraction:
             entries = self._rows.entries(root) if self._rows else [root]
             if len(entries) > ROWS_PER_ANSWER:
                 raise Misshapen(_("Its list has more than %(limit)s entries.", limit=ROWS_PER_ANSWER))
-            shared = [None if own else _value(path, root, many) for path, own, many in self._columns]
+            shared = [None if own else _value(path, root, kind) for path, own, kind in self._columns]
             if not (self._rows and entries):
                 return [(reply.status, None, None, None, not entries, *shared)]
             return [(reply.status, None, None, None, False, *self._of_entry(entry, shared)) for entry in entries]
@@ -64,14 +68,14 @@ class Extraction:
 
     def _of_entry(self, entry: Node, shared: list[str | None]) -> list[str | None]:
         return [
-            _value(path, entry, many) if own else value
-            for (path, own, many), value in zip(self._columns, shared, strict=True)
+            _value(path, entry, kind) if own else value
+            for (path, own, kind), value in zip(self._columns, shared, strict=True)
         ]
 
 
-def _value(path: Path, node: Node, takes_list: bool) -> str | None:
+def _value(path: Path, node: Node, kind: str) -> str | None:
     found = path.find(node)
-    if takes_list and not path.is_singular:
+    if kind == "json" and not path.is_singular:
         return "[" + ",".join(map(paths.text_of, found)) + "]"
     if len(found) > 1:
         raise Misshapen(
@@ -81,4 +85,8 @@ def _value(path: Path, node: Node, takes_list: bool) -> str | None:
                 count=len(found),
             )
         )
-    return paths.text_of(found[0]) if found else None
+    if not found:
+        return None
+    text = paths.text_of(found[0])
+    # Many servers write 12000000 as 1.2E7, which is the same number.
+    return f"{Decimal(text):f}" if kind in ("integer", "decimal") and _WITH_EXPONENT.fullmatch(text) else text

@@ -1,10 +1,11 @@
 """Sending each row's request from a pool, and handing the results back in row order."""
 
 import asyncio
+import gc
 import threading
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from functools import partial
 
 from ..document import Settings
@@ -27,6 +28,17 @@ _KNOWN_ROWS, _KNOWN_BYTES = 20_000, 1_000
 _UNDER_WAY = Reply(None, fault="doubt", detail=str(_("An earlier run ended while it was under way.")))
 _NO_REPLY = Reply(None)
 _ABOUT_THE_CALLER = {401, 403, 407, 408, 425, 429}  # these say nothing about the row
+
+
+@contextmanager
+def _collecting_seldom() -> Iterator[None]:
+    """At its usual pace, Python's collector walks the objects of all requests in flight again and again."""
+    usual = gc.get_threshold()
+    gc.set_threshold(max(usual[0], 50_000))
+    try:
+        yield
+    finally:
+        gc.set_threshold(*usual)
 
 
 class _Batch:
@@ -108,7 +120,8 @@ class Pool:
                 await asyncio.wait(self._workers)
 
         try:
-            self._loop.run_until_complete(serve())
+            with _collecting_seldom():
+                self._loop.run_until_complete(serve())
         except Exception as error:
             self._failure = self._failure or error
         finally:

@@ -31,6 +31,12 @@ def test_values_keep_their_types_and_digits_both_ways(kitchen, api):
     )
 
 
+def test_an_exponent_is_read_exactly(kitchen, api):
+    api.answer = lambda call: reply("[1.2E7, 1.5e-3]")
+    step = get(api, columns=[column("a", "$[0]", "integer"), column("b", "$[1]", "decimal"), column("c", "$[1]")])
+    assert kitchen.rows("id\n1\n", step) == [(1, 12_000_000, Decimal("0.0015"), "1.5e-3")]
+
+
 BAD = {
     "html": (lambda: reply("<html>"), "not JSON"),
     "blank": (lambda: reply(""), "not JSON"),
