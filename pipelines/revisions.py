@@ -1,5 +1,6 @@
 """Freezing a valid draft as a revision, and going back to one."""
 
+from collections.abc import Callable
 from typing import Any
 
 from django.db import transaction
@@ -20,15 +21,18 @@ class FailingTests(Exception):
         self.failures = failures
 
 
-def apply(pipeline: Pipeline, version: int, author: Any, *, despite_tests: bool = False) -> Revision:
-    """The revision that equals the draft, made now if need be. Raises `Invalid` or `FailingTests`."""
+def apply(
+    pipeline: Pipeline, version: int, author: Any, *, despite_tests: bool = False, cancelled: Callable[[], bool] = bool
+) -> Revision:
+    """The revision that equals the draft, made now if need be. Raises `Invalid`, `FailingTests` or `Cancelled`."""
     document = drafts.document_of(pipeline)
     if version != pipeline.version:
         raise Conflict
     with planning(pipeline, document, "validate") as plan:
         if problems := plan.whole().problems:
             raise Invalid(*problems)
-    tested = [] if despite_tests or _is_applied(pipeline, document) else verdicts(document, WebEnvironment(pipeline))
+    skipped = despite_tests or _is_applied(pipeline, document)
+    tested = [] if skipped else verdicts(document, WebEnvironment(pipeline), cancelled)
     if failures := [each for each in tested if not each.passed]:
         raise FailingTests(failures)
     with transaction.atomic():

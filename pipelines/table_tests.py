@@ -38,8 +38,8 @@ def accept(pipeline: Pipeline, document: Document, index: int, position: int) ->
     """From now on the test expects what the table gives now."""
     test = document["tables"][index]["tests"][position]
     with _refusing():
-        got = running.outcome(document, index, test, WebEnvironment(pipeline))
-    put(document, index, position, capturing.expecting(test, got))
+        got, again = (running.outcome(document, index, test, WebEnvironment(pipeline)) for _run in range(2))
+    put(document, index, position, capturing.expecting(test, got, again))
 
 
 def parse(text: str) -> Settings:

@@ -16,13 +16,22 @@ from transformers.commands import trials
 from transformers.document import Document, Settings
 
 from ..views.access import number, pipeline_view, position_of, table_of, version
-from ..workspace import Workspace, part_url
+from ..workspace import Card, Workspace, part_url
 
 
 def context(request: HttpRequest, workspace: Workspace, panel: dict[str, Any]) -> dict[str, Any]:
     names = [upload.name for upload in workspace.pipeline.uploads.all() if uploads.is_bundle(upload.name)]
     panel["field_named"]["asset"].options = [(name, name, False) for name in names]
     return {"may_use_commands": commands.may_use_commands(workspace.pipeline.owner_id), "refusal": commands.REFUSAL}
+
+
+def untried(workspace: Workspace) -> Card | None:
+    """The first command that the rows to be shown pass, and that previews may not run yet."""
+    environment = workspace.plan.context.environment
+    for card in workspace.cards[1 : workspace.shown_mark + 1]:
+        if card.enabled and card.settings["type"] == "command" and not trials.is_allowed(environment, card.settings):
+            return card
+    return None
 
 
 def _step(request: HttpRequest, pipeline: Pipeline, document: Document, index: int, part: str) -> Settings:

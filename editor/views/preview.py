@@ -13,6 +13,7 @@ from transformers.preview import Preview, previewing
 from transformers.problems import Cancelled, RunFailed
 
 from .. import grid, workspace
+from ..step_panels import command
 from ..workspace import Workspace
 from .access import abandoned, number, pipeline_view
 
@@ -28,8 +29,9 @@ def preview(request: HttpRequest, pipeline: Pipeline, index: int, part: str) -> 
         context["awaits_copy"] = _awaits_copy(opened.table)
         if context["awaits_copy"] and cache.add(f"copy/{pipeline.pk}/{index}/{pipeline.version}", True, 30):
             tasks.make_copies.delay(pipeline.pk, index)
+        context["untried"] = command.untried(opened)
         try:
-            if opened.shown_mark >= 0:
+            if opened.shown_mark >= 0 and not context["untried"]:
                 with previewing(opened.table, whole=whole, cancelled=abandoned(request)) as source:
                     context |= _contents(request, opened, source)
         except Cancelled:

@@ -6,10 +6,10 @@ from django.views.decorators.http import require_POST
 
 from pipelines import changes, drafts, revisions, runs
 from pipelines.models import Pipeline
-from transformers.problems import Invalid, Place
+from transformers.problems import Cancelled, Invalid, Place
 
 from ..workspace import part_url
-from .access import as_banner, back, pipeline_view, version
+from .access import abandoned, as_banner, back, pipeline_view, version
 
 
 @require_POST
@@ -17,7 +17,11 @@ from .access import as_banner, back, pipeline_view, version
 def apply(request: HttpRequest, pipeline: Pipeline, run: bool) -> HttpResponse:
     despite_tests = bool(request.POST.get("despite_tests"))
     try:
-        revision = revisions.apply(pipeline, version(request), request.user, despite_tests=despite_tests)
+        revision = revisions.apply(
+            pipeline, version(request), request.user, despite_tests=despite_tests, cancelled=abandoned(request)
+        )
+    except Cancelled:
+        return HttpResponse(status=204)
     except revisions.FailingTests as failing:
         context = {"pipeline": pipeline, "failures": failing.failures, "run": run}
         return as_banner(render(request, "tests/failed.html", context, status=422))

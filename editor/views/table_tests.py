@@ -59,18 +59,16 @@ def _shown(verdict: Verdict) -> dict[str, Any]:
 
 
 def _grid(difference: Difference) -> dict[str, Any]:
-    """Where not all rows or columns fit, those that differ are the ones shown."""
-
-    def chosen(differs: list[bool], limit: int) -> list[int]:
-        return sorted(sorted(range(len(differs)), key=lambda at: not differs[at])[:limit])
+    """The rows that differ, each with its neighbours. Of too many columns, those that differ are kept."""
 
     def text(value: Any) -> str:
         return shortened(to_json(value), 300)
 
     everything = difference.rows
     changed = [any(row.cells[at].differs for row in everything) for at in range(len(difference.columns))]
-    columns = chosen(changed, _COLUMNS_SHOWN)
-    rows = [everything[at] for at in chosen([row.kind != "same" for row in everything], _ROWS_SHOWN)]
+    columns = sorted(sorted(range(len(changed)), key=lambda at: not changed[at])[:_COLUMNS_SHOWN])
+    differing = {at for at, row in enumerate(everything) if row.kind != "same"}
+    rows = [row for at, row in enumerate(everything) if not differing or differing & {at - 1, at, at + 1}][:_ROWS_SHOWN]
     return {
         "columns": [difference.columns[at] for at in columns],
         "rows": [

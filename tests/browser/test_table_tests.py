@@ -10,7 +10,7 @@ def test_a_saved_test_catches_a_change_on_apply(editor, page):
     editor.go(page.get_by_role("link", name="Back to the steps").click)
     editor.type("Formula", "a * 2")
     editor.button("Apply").click()
-    editor.go(page.get_by_role("link", name="Show the differences").click)
+    editor.press("Show the differences")
     expect(page.locator(".difference del")).to_have_text(["3"])
     expect(page.locator(".difference ins")).to_have_text(["4"])
 
@@ -28,6 +28,5 @@ def test_a_saved_test_catches_a_change_on_apply(editor, page):
 
 def test_a_command_runs_in_the_preview_once_it_is_tried(editor, page):
     editor.start("town\nEly\n", {"type": "command", "command": "sed", "args": ["s/Ely/Rye/"]})
-    expect(page.locator(".preview")).to_contain_text("Try the command")
-    editor.press("Try the command")
+    editor.press("Run it for the preview")
     assert editor.column("town") == ["Rye"]

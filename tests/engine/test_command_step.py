@@ -117,6 +117,11 @@ def test_other_keys_can_be_gathered_and_reach_the_next_command(kitchen):
     assert kitchen.rows("n\n1\n2\n", first, second) == [(2, {"keys": ["n", "x"]}), (1, {"keys": ["n"]})]
 
 
+def test_an_exponent_is_read_if_the_value_fits_exactly(kitchen):
+    step = printing('[{"d": 1e-05, "n": 1.2E+3}, {"d": 1e-06, "n": 1e-1}, {"d": 0e0, "n": 1e99}]', on_error="empty")
+    assert kitchen.csv("d,n\n0.00002,1\n", step) == "d,n\n0.00001,1200\n,\n0.00000,\n"
+
+
 def test_a_value_that_does_not_fit_fails_its_row(kitchen):
     answer = '[{"n": 1}, {"n": 2.5}]'
     assert "row 2: The value cannot be converted to integer" in kitchen.failure(TOWNS, printing(answer))

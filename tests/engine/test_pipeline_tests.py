@@ -137,7 +137,7 @@ ROWS = st.lists(st.fixed_dictionaries({"a": st.integers(0, 2), "b": st.sampled_f
 @given(ROWS, ROWS, st.booleans())
 def test_a_difference_accounts_for_every_row(expected, got, any_order):
     difference = compare(expected, got, any_order=any_order)
-    arrange = (lambda rows: sorted(rows, key=str)) if any_order else list
+    arrange = (lambda rows: sorted(rows, key=lambda row: (row["a"], row["b"]))) if any_order else list
     assert bool(difference.summary()) == (arrange(expected) != arrange(got))
     assert [{c.column: c.got for c in row.cells} for row in difference.rows if row.kind != "missing"] == got
     was = [{c.column: c.expected for c in row.cells} for row in difference.rows if row.kind != "unexpected"]
@@ -175,6 +175,10 @@ def test_a_captured_test_takes_the_rows_that_a_join_needs(kitchen):
     towns = kitchen.table("towns", "id,town\n" + "".join(f"{n},t{n}\n" for n in range(500)))
     test = captured(kitchen, kitchen.document("a\n400\n", JOIN, others=[towns]))
     assert test["tables"]["towns"]["given"] == [{"id": 400, "town": "t400"}]
+
+
+def test_a_captured_test_leaves_out_what_differs_from_run_to_run(kitchen):
+    assert captured(kitchen, kitchen.document("a\n1\n", calc("at", "now()")))["expect"] == [{"a": 1}]
 
 
 def test_a_captured_test_expects_the_error_that_the_preview_shows(kitchen):

@@ -53,12 +53,12 @@ def upload(client, pipeline, path, name="tools.zip", data=None):
 
 
 def test_a_preview_runs_only_the_settings_that_were_tried(client, post, pipeline, trace):
-    assert "Try the command" in preview(client, pipeline) and not trace.exists()
+    assert "not been tried" in preview(client, pipeline) and not trace.exists()
     post(pipeline, "tables/0/1/command/try/")
     assert ">41<" in preview(client, pipeline) and ">41<" in preview(client, pipeline)
     assert trace.read_text() == '[{"a":41}]\n'
     post(pipeline, "tables/0/1/", {"s.command": "tee", "s.args.0.value": f"{trace}2"})
-    assert "Try the command" in preview(client, pipeline) and not trace.with_name("trace2").exists()
+    assert "not been tried" in preview(client, pipeline) and not trace.with_name("trace2").exists()
 
 
 def test_a_holder_uploads_a_bundle_and_runs_it(client, post, pipeline):

@@ -12,6 +12,7 @@ from ..formulas import conversions
 from ..formulas.expression import Expr
 from ..messages import _, gettext_noop
 from ..problems import SettingPath, invalid
+from ..reading import pinning
 from ..shaping.columns import SCALE, assume, chosen_type, require_free, without
 from ..types import BOOLEAN, JSON, TEXT, Column, Type
 
@@ -76,6 +77,9 @@ def _object(flow: Flow, others: Column) -> Column:
 
 def _typed(flow: Flow, name: str, cell: Column, type: Type) -> Expr:
     text = json_sql.compact(cell.id) if type.kind in ("json", "text") else cell.id
+    if type.kind in ("integer", "decimal"):  # many languages write 0.00001 as 1e-05
+        plain = pinning.number_text(text, {"type": type.kind})
+        text = f"CASE WHEN regexp_matches({text}, '^-?[0-9.]+[eE]') THEN {plain} ELSE {text} END"
     json = Expr.of(Column(name, JSON, flow.let(f"nullif({text}, 'null')")))
     return json if type.kind == "json" else conversions.cast(flow, json, type)
 

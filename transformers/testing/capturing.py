@@ -1,5 +1,6 @@
 """Making a test of what a preview shows: its first rows go in, and what comes of them is expected."""
 
+import re
 from bisect import bisect_left
 from collections.abc import Callable, Sequence
 from typing import Any
@@ -32,6 +33,8 @@ def capture(
             count: {other.name: _other(preview, other, rows[:count]) for other in _looked_up(table)}
             for count in (ROWS, _ROWS_IF_NONE_PASS)
         }
+    if not rows:
+        raise invalid(_("The source has no rows to make a test of."))
     calls_api = any(step.get("enabled") is not False and step["type"] == "rest_api" for step in table.steps)
     tested = recordings.tested(context.environment) if calls_api else []
 
@@ -41,12 +44,11 @@ def capture(
         test = {"name": name, **given} | {key: value for key, value in parts.items() if value}
         return test, outcome(document, table.index, test, context.environment, cancelled)
 
-    if calls_api:
-        return expecting(*_answered(tried, tested))
-    test, got = tried(ROWS)
-    if not (got.rows or got.error) and len(rows) > ROWS and (longer := tried(_ROWS_IF_NONE_PASS))[1].rows:
+    test, got = _answered(tried, tested) if calls_api else tried(ROWS)
+    is_idle = not (calls_api or got.rows or got.error)
+    if is_idle and len(rows) > ROWS and (longer := tried(_ROWS_IF_NONE_PASS))[1].rows:
         test, got = longer
-    return expecting(test, got)
+    return expecting(test, got, outcome(document, table.index, test, context.environment, cancelled))
 
 
 def _answered(
@@ -62,12 +64,15 @@ def _answered(
     return tried(rows, answers[:needed]) if needed < len(answers) else (test, got)
 
 
-def expecting(test: Settings, got: Outcome) -> Settings:
-    """The test, changed so that it expects this outcome."""
+def expecting(test: Settings, got: Outcome, again: Outcome) -> Settings:
+    """The test, changed so that it expects this outcome. A column that comes out otherwise `again` is left out."""
     kept = {key: value for key, value in test.items() if key not in _EXPECTATIONS}
     if got.error:
         return kept | {"error": str(_without_place(got.error))}
-    return kept | {"expect": got.rows} | ({"rejected": got.rejected} if got.rejected else {})
+    pairs = zip(got.rows, again.rows, strict=False)
+    varying = {name for one, other in pairs for name in one if one[name] != other[name]}
+    rows = [{name: value for name, value in row.items() if name not in varying} for row in got.rows]
+    return kept | {"expect": rows} | ({"rejected": got.rejected} if got.rejected else {})
 
 
 def _without_place(error: Message) -> Any:
@@ -103,7 +108,7 @@ def _looked_up(table: TablePlan) -> list[TablePlan]:
     return [
         other
         for other in table.reads.values()
-        if other.name.casefold() != start or to_json(other.name)[1:-1].casefold() in steps
+        if other.name.casefold() != start or re.search(rf"(?<!\w){re.escape(to_json(start)[1:-1])}(?!\w)", steps)
     ]
 
 

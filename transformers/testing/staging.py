@@ -1,5 +1,7 @@
 """The pipeline that one test runs: its given rows for a source, and no target."""
 
+import copy
+
 from ..context import Context
 from ..document import Document, Settings
 from ..environment import Environment
@@ -48,6 +50,8 @@ def _other_table(tables: list[Document], index: int, name: str) -> int:
 def _needed(document: Document, index: int, environment: Environment) -> list[int]:
     if len(document["tables"]) == 1:
         return [index]
+    environment = copy.copy(environment)
+    environment.copies = None  # or previews would go on to show a glimpse of the recorded answers
     with Context(environment, "glimpse") as context:
         plan = Plan(context, document)
         plan.table(index, targets=False)
