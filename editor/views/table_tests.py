@@ -5,7 +5,7 @@ from typing import Any
 from django.contrib import messages
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
-from django.urls import path, re_path
+from django.urls import path
 from django.utils.translation import gettext as _
 from django.views.decorators.http import require_POST
 from django_htmx.http import push_url, reswap, retarget
@@ -105,14 +105,14 @@ def write(request: HttpRequest, pipeline: Pipeline, index: int, position: int) -
 
 @require_POST
 @pipeline_view
-def act(request: HttpRequest, pipeline: Pipeline, index: int, position: str, action: str) -> HttpResponse:
+def act(request: HttpRequest, pipeline: Pipeline, index: int, position: int, action: str) -> HttpResponse:
     with drafts.editing(pipeline, version(request)) as document:
-        if int(position) >= len(table_of(document, index).get("tests", [])):
+        if position >= len(table_of(document, index).get("tests", [])):
             raise Http404
         if action == "accept":
-            table_tests.accept(pipeline, document, index, int(position))
+            table_tests.accept(pipeline, document, index, position)
         else:
-            table_tests.remove(document, index, int(position))
+            table_tests.remove(document, index, position)
             messages.success(request, _("The test was removed. Undo brings it back."))
     return redirect("tests", pipeline.pk, index)
 
@@ -122,5 +122,6 @@ urlpatterns = [
     path("results/", results, name="test-results"),
     path("save/", save, name="save-test"),
     path("<int:position>/write/", write, name="write-test"),
-    re_path(r"^(?P<position>[0-9]{1,4})/(?P<action>accept|delete)/$", act, name="test-action"),
+    path("<int:position>/accept/", act, {"action": "accept"}, name="accept-test"),
+    path("<int:position>/delete/", act, {"action": "delete"}, name="delete-test"),
 ]
