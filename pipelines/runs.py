@@ -18,12 +18,13 @@ from django.utils.translation import gettext
 from transformers.messages import Message, _, shortened
 from transformers.problems import Cancelled, Invalid, RunFailed
 from transformers.report import TableReport
+from transformers.rest import journal
 from transformers.run import run as run_pipeline
 from transformers.watch import Observer
 
 from . import tasks
 from .environment import WebEnvironment
-from .models import Revision, Run
+from .models import Pipeline, Revision, Run
 from .refusals import Refused
 
 _HEARTBEAT_SECONDS = 0.25
@@ -50,6 +51,17 @@ def retry(run: Run, revision: Revision, user: Any) -> Run:
             run.kept_answers.rename(again.kept_answers)
         tasks.execute_run.delay_on_commit(again.pk)
     return again
+
+
+def has_kept_answers(run: Run) -> bool:
+    journal.remove_older(run.kept_answers, WebEnvironment.kept_seconds)
+    return any(run.kept_answers.glob("*"))
+
+
+def _remove_old_answers(pipeline: Pipeline) -> None:
+    """Those of runs that nobody retried."""
+    for folder in pipeline.folder.glob(f"runs/*/{Run.ANSWERS}"):
+        journal.remove_older(folder, WebEnvironment.kept_seconds)
 
 
 def wait_for_end(run: Run, seconds: float) -> None:
@@ -87,6 +99,7 @@ def execute(run_id: int) -> None:
     if not runs.filter(status=_Status.QUEUED).update(status=_Status.RUNNING, started=timezone.now()):
         return  # cancelled, or delivered twice
     run = runs.select_related("revision__pipeline").get()
+    _remove_old_answers(run.revision.pipeline)
     recorder = _Recorder(runs)
     recorder.log(_("Started revision %(number)s.", number=run.revision.number))
     status, errors, report = _Status.FAILED, [], []

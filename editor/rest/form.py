@@ -8,7 +8,6 @@ from django.utils.translation import gettext as _
 from django.utils.translation import gettext_noop
 
 from pipelines import api_descriptions
-from pipelines.connections import ConnectionForm
 from pipelines.models import Connection
 from transformers.catalogue import STEPS
 from transformers.document import Settings
@@ -60,6 +59,9 @@ def context(request: HttpRequest, workspace: Workspace, panel: dict[str, Any]) -
     others = {setting: _others(step.get(setting, {}), described) for setting, described in entries.items()}
     named = {each.key: each for each in schema_forms.fields(STEPS.schema("rest_api"), step | others, offers)}
     named["name"].placeholder = workspace.card.kind
+    named["server"].placeholder = "https://api.example.com" + (operation.base_path if operation else "")
+    named["requests_per_second"].placeholder = _("No limit")
+    named["body_format"].options[0] = ("", _("Automatic"), "body_format" not in step)
     named["status_column"].placeholder = _STATUS_COLUMN
     named["connection"].rules = named["connection"].rules | {"title": gettext_noop("Authorization")}
     named["connection"].options[0] = ("", _("None"), "connection" not in step)
@@ -82,10 +84,6 @@ def context(request: HttpRequest, workspace: Workspace, panel: dict[str, Any]) -
         "unplaced": [each for key, each in named.items() if key not in _PLACED],
         "placeholders": [(each.name, templates.spell(each.name), each.type.label) for each in workspace.entering],
     }
-
-
-def api_connection_form(request: HttpRequest, data: Any, step: Settings) -> ConnectionForm:
-    return ConnectionForm(request.user, data, {"kind": Connection.Kind.HTTP, "url": as_text(step.get("server"))})
 
 
 def _entries(step: Settings, place: str, operation: Operation | None) -> list[Entry]:

@@ -10,6 +10,7 @@ from django.views.decorators.http import require_POST
 from django_htmx.http import trigger_client_event
 
 from pipelines import api_descriptions, api_samples, drafts
+from pipelines.connections import ConnectionForm
 from pipelines.models import Connection, Pipeline
 from transformers.document import Settings
 from transformers.messages import _, shortened
@@ -21,7 +22,6 @@ from .. import workspace
 from ..views import hosts
 from ..views.access import pipeline_view
 from ..workspace import Workspace, part_url
-from .form import api_connection_form
 from .step import change, entering, step_at
 
 _SHOWN_CHARACTERS = 20_000
@@ -105,10 +105,12 @@ def tick(request: HttpRequest, pipeline: Pipeline, index: int, part: str) -> Htt
 @require_POST
 @pipeline_view
 def connect(request: HttpRequest, pipeline: Pipeline, index: int, part: str) -> HttpResponse:
-    """Without a name in the post, it only gives the form, filled in with the step's server."""
+    """Without a name in the post, it only gives the form, filled in from the step and its description."""
     step = step_at(drafts.document_of(pipeline), index, part)
     data = request.POST.dict() | {"kind": Connection.Kind.HTTP} if "name" in request.POST else None
-    form = api_connection_form(request, data, step)
+    operation = api_descriptions.operation_of(pipeline, step)
+    initial = {"kind": Connection.Kind.HTTP, "url": as_text(step.get("server"))}
+    form = ConnectionForm(request.user, data, initial | (operation.authorization if operation else {}))
     if not form.is_valid():
         return render(request, "editor/rest/connect.html", {"form": form})
     name = form.save().name

@@ -18,5 +18,5 @@ def ways_to_retry(context: template.RequestContext, run: Run) -> dict[str, Any]:
         "done": Run.objects.filter(retry_of=run).first(),
         "refusal": next((each for each in failures if each["host"]), None),
         "newer": latest if latest.pk != run.revision_id else None,
-        "has_answers": any(run.kept_answers.glob("*")),
+        "has_answers": runs.has_kept_answers(run),
     }

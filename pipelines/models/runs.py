@@ -12,6 +12,8 @@ from .pipelines import Revision
 
 
 class Run(models.Model):
+    ANSWERS = ".answers"
+
     class Status(models.TextChoices):
         QUEUED = "queued", _("Queued")
         RUNNING = "running", _("Running")
@@ -50,7 +52,7 @@ class Run(models.Model):
     @property
     def kept_answers(self) -> Path:
         """What APIs have answered so far. A retry takes the folder over."""
-        return self.folder / ".answers"
+        return self.folder / self.ANSWERS
 
     @property
     def can_be_retried(self) -> bool:

@@ -75,7 +75,33 @@ def test_server_variables_and_relative_servers():
     document = describing({}) | {"servers": servers}
     spelled = ["https://us.example:8443", "https://eu.example:8443"]
     assert [each.url for each in operation_of(document).servers] == spelled
+    assert operation_of(document | {"servers": [{"url": "/v2/"}]}).base_path == "/v2"
     assert operation_of(document, "https://a.example/docs/api.json").servers[-1].url == "https://a.example/v2"
+
+
+@pytest.mark.parametrize(
+    ("scheme", "expected"),
+    [
+        ({"type": "http", "scheme": "Bearer"}, {"auth": "bearer"}),
+        ({"type": "apiKey", "in": "query", "name": "k"}, {"auth": "api_key", "key_name": "k", "key_in": "query"}),
+        ({"type": "apiKey", "in": "cookie", "name": "k"}, {}),
+        (
+            {"type": "oauth2", "flows": {"clientCredentials": {"tokenUrl": "https://a.example/token"}}},
+            {"auth": "oauth2", "token_url": "https://a.example/token", "scope": "read write"},
+        ),
+    ],
+)
+def test_the_way_to_authorize(scheme, expected):
+    security = {"components": {"securitySchemes": {"s": scheme}}, "security": [{}, {"s": ["read", "write"]}]}
+    assert operation_of(describing({}) | security).authorization == expected
+
+
+@pytest.mark.parametrize(
+    ("number", "kind"),
+    [("19.90", "decimal"), ("0.1234567890123", "float"), ("1e40", "float"), ("0." + "1" * 20, "text")],
+)
+def test_a_real_number_gets_a_type_that_holds_it(number, kind):
+    assert tree.from_answers([Decimal(number)]).kind == kind
 
 
 def test_recursion_and_combined_schemas():

@@ -1,4 +1,5 @@
 import json
+import os
 
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
@@ -246,3 +247,29 @@ def test_a_retry_calls_only_for_missing_rows_and_a_new_run_for_all(calling, post
     allowed.calls = []
     runs.execute(runs.start(revision, owner).pk)
     assert len(allowed.calls) == 5
+
+
+def test_answers_that_nobody_retries_expire(calling, post, client, owner, allowed, monkeypatch):
+    monkeypatch.setattr(runs, "_HEARTBEAT_SECONDS", 60)
+    pipeline = calling(server=allowed.url, path="/products/${product}")
+    allowed.fails_at = "p3"
+    runs.execute((failed := runs.start(revisions.apply(pipeline, pipeline.version, owner), owner)).pk)
+    assert "answers so far are kept" in client.get(failed.get_absolute_url()).text
+    for file in failed.kept_answers.iterdir():
+        os.utime(file, (0, 0))
+    runs.execute(runs.start(failed.revision, owner).pk)
+    assert not list(failed.kept_answers.glob("*"))
+    assert "answers so far are kept" not in client.get(failed.get_absolute_url()).text
+
+
+def test_a_newer_revision_can_take_over_the_answers(calling, post, owner, allowed, monkeypatch):
+    monkeypatch.setattr(runs, "_HEARTBEAT_SECONDS", 60)
+    columns = [{"name": "title", "type": "integer", "path": "$.title"}]
+    pipeline = calling(server=allowed.url, path="/products/${product}", columns=columns)
+    runs.execute((failed := runs.start(revisions.apply(pipeline, pipeline.version, owner), owner)).pk)
+    with drafts.editing(pipeline, pipeline.version) as document:
+        document["tables"][0]["steps"][0]["columns"][0]["type"] = "text"
+    revisions.apply(pipeline, pipeline.version, owner)
+    post(pipeline, f"runs/{failed.pk}/retry/", {"latest": "1"})
+    runs.execute((retry := Run.objects.get(retry_of=failed)).pk)
+    assert "p4,4.50,P4" in (retry.folder / "out.csv").read_text() and len(allowed.calls) == 5

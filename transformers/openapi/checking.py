@@ -10,6 +10,7 @@ from ..document import Settings, from_json
 from ..messages import Message, _
 from ..problems import Problem
 from ..rest import templates
+from ..rest.requests import body_format
 from ..types import Column, lookup
 from .description import Body, Operation, is_json
 from .drafting import SETTING_OF
@@ -42,20 +43,13 @@ def _body_problems(step: Settings, body: Body, columns: Sequence[Column]) -> lis
     text = step.get("body", "").strip()
     if not text:
         return [_("The API requires a body.")] if body.required else []
-    if _body_format(step) == "form":
+    if body_format(step) == "form":
         fields = {name: Unknown("") for name, _value in parse_qsl(re.sub(r"\s*\n", "&", text), keep_blank_values=True)}
         return misfits(fields, body.shape)
-    if _body_format(step) == "json" and is_json(body.media_type):
+    if body_format(step) == "json" and is_json(body.media_type):
         with suppress(ValueError, RecursionError):
             return misfits(_outline(text, columns), body.shape)
     return []
-
-
-def _body_format(step: Settings) -> str:
-    stated = {name.lower(): value.lower() for name, value in step.get("headers", {}).items()}.get(
-        "content-type", "json"
-    )
-    return str(step.get("body_format") or next((each for each in ("json", "form") if each in stated), ""))
 
 
 def _outline(text: str, columns: Sequence[Column]) -> Any:

@@ -48,6 +48,10 @@ class Body:
     required: bool
     shape: Shape
 
+    @property
+    def is_multipart(self) -> bool:
+        return self.media_type.startswith("multipart/")
+
 
 def read(data: bytes, url: str, fetch: Fetch) -> Description:
     """`url` is where the data came from, if anywhere. `fetch` gets the other files that it refers to."""
@@ -97,6 +101,15 @@ class Operation:
 
     @property
     def servers(self) -> list[Server]:
+        return [each for each in self._servers if "://" in each.url]
+
+    @property
+    def base_path(self) -> str:
+        """What must follow the host, where an uploaded description names none."""
+        return "" if self.servers else next((each.url for each in self._servers if each.url.startswith("/")), "")
+
+    @cached_property
+    def _servers(self) -> list[Server]:
         root, origin = self._description.root, self._bundle.url
         if self._description.is_swagger:
             came_from = urlsplit(origin)
@@ -104,11 +117,25 @@ class Operation:
             schemes = as_list(self._own.get("schemes") or root.get("schemes")) or [came_from.scheme or "https"]
             base = "/" + as_text(root.get("basePath")).strip("/")
             found = [Server(f"{each}://{host}{base}") for each in ("https", "http") if each in schemes and host]
+            found = found or [Server(base)]
         else:
             listed = as_list(self._own.get("servers") or self._item.get("servers") or root.get("servers"))
             found = [each for server in listed or [{"url": "/"}] for each in _spelled_out(as_mapping(server))]
         whole = [Server(absolute(origin, each.url).rstrip("/"), each.help) for each in found]
-        return list({each.url: each for each in whole if "://" in each.url}.values())[:_MOST_SERVERS]
+        return list({each.url: each for each in whole}.values())[:_MOST_SERVERS]
+
+    @property
+    def authorization(self) -> dict[str, str]:
+        """The first of its ways to authorize that a connection can hold, as that connection's fields."""
+        root = self._description.root
+        schemes = as_mapping(
+            as_mapping(root.get("components")).get("securitySchemes") or root.get("securityDefinitions")
+        )
+        for requirement in as_list(self._own.get("security", root.get("security"))):
+            for name, scopes in as_mapping(requirement).items():
+                if found := _connection_fields(self._bundle.follow(schemes.get(name)), as_list(scopes)):
+                    return found
+        return {}
 
     @cached_property
     def _declared(self) -> list[dict[str, Any]]:
@@ -166,6 +193,18 @@ class Operation:
             if schema := given.get("schema") or _content(given)[1]:
                 return shape_of(self._bundle, [schema])
         return shape_of(self._bundle, [])
+
+
+def _connection_fields(scheme: dict[str, Any], scopes: list[Any]) -> dict[str, str]:
+    kind = as_text(scheme.get("scheme") if scheme.get("type") == "http" else scheme.get("type")).lower()
+    if kind == "apikey" and scheme.get("in") in ("header", "query"):
+        return {"auth": "api_key", "key_name": as_text(scheme.get("name")), "key_in": scheme["in"]}
+    flow = scheme if scheme.get("flow") == "application" else as_mapping(scheme.get("flows")).get("clientCredentials")
+    if kind == "oauth2" and flow:
+        token_url = as_text(as_mapping(flow).get("tokenUrl"))
+        return {"auth": "oauth2", "token_url": token_url, "scope": " ".join(map(as_text, scopes))}
+    # The other flows of OAuth2 end in a token, which the user fetches elsewhere.
+    return {"basic": {"auth": "basic"}, "bearer": {"auth": "bearer"}, "oauth2": {"auth": "bearer"}}.get(kind, {})
 
 
 def is_json(media_type: str) -> bool:

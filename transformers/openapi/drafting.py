@@ -44,7 +44,7 @@ def with_operation(
     if (body := operation.body) and operation.method not in ("GET", "HEAD"):
         if text := example_body(body):
             new["body"] = text
-        if body.media_type != "application/json" and not re.search(r"\*|^multipart/", body.media_type):
+        if body.media_type != "application/json" and "*" not in body.media_type and not body.is_multipart:
             new.setdefault("headers", {})["Content-Type"] = body.media_type
     return new
 
@@ -79,7 +79,7 @@ def example_body(body: Body, *, optional: bool = True) -> str:
     if body.media_type.startswith(FORM):
         pairs = [(name, as_text(each) or to_json(each)) for name, each in as_mapping(value).items()]
         return "&".join(f"{quote(name)}={quote(text, safe=':*')}" for name, text in pairs)
-    return _literal(as_text(value)) if body.media_type.startswith("text/plain") else ""
+    return _literal(as_text(value)) if not body.is_multipart and "xml" not in body.media_type else ""
 
 
 def _literal(text: str) -> str:

@@ -7,8 +7,11 @@ import re
 from collections import deque
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
+from decimal import Decimal
 from typing import Any, TypeVar
 
+from ..formulas.arithmetic import QUOTIENT_PLACES
+from ..types import DIGITS
 from .shapes import Shape, json_type
 
 MOST_FIELDS = 1_500
@@ -69,7 +72,7 @@ def _common(kinds: set[str]) -> str:
         return next(iter(kinds))
     if kinds and kinds <= {"integer", "decimal", "float"}:
         return "float" if "float" in kinds else "decimal"
-    return "text" if kinds and kinds <= {"text", "date"} else "json"
+    return "text" if kinds and "json" not in kinds else "json"
 
 
 def _schema_kind(shape: Shape) -> str:
@@ -97,11 +100,18 @@ def _describe_schema(node: Node, source: _Placed) -> dict[str, _Placed]:
 
 
 def _values_kind(values: list[Any]) -> str:
-    def kind(value: Any) -> str:
-        is_long = json_type(value) == "integer" and not -(2**63) <= value < 2**63
-        return "text" if is_long else _KINDS.get(json_type(value), "json")
+    return _common({_value_kind(value) for value in values if value is not None})
 
-    return _common({kind(value) for value in values if value is not None})
+
+def _value_kind(value: Any) -> str:
+    """A number that no numeric column holds exactly is taken as text."""
+    if json_type(value) == "integer" and not -(2**63) <= value < 2**63:
+        return "text"
+    if isinstance(value, Decimal):
+        places, digits_before = -int(value.as_tuple().exponent), value.adjusted() + 1
+        if places > QUOTIENT_PLACES or digits_before > DIGITS - QUOTIENT_PLACES:
+            return "float" if Decimal(repr(float(value))) == value else "text"
+    return _KINDS.get(json_type(value), "json")
 
 
 def _describe_values(node: Node, values: list[Any]) -> dict[str, list[Any]]:
