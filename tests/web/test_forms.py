@@ -4,6 +4,7 @@ from decimal import Decimal
 from html.parser import HTMLParser
 
 import pytest
+from django.contrib.auth.models import Permission
 
 from pipelines import drafts
 from transformers.catalogue import SOURCES, STEPS, TARGETS
@@ -50,7 +51,8 @@ def resent(client, post, pipeline, part):
 
 
 @pytest.mark.parametrize(("name", "example"), EXAMPLES, ids=[f"{name}: {each.title}" for name, each in EXAMPLES])
-def test_every_steps_form_keeps_its_example(client, post, make, name, example):
+def test_every_steps_form_keeps_its_example(client, owner, post, make, name, example):
+    owner.user_permissions.add(Permission.objects.get(codename="use_commands"))
     step, files = {"type": name, **example.settings}, {"given": example.given, **example.others}
     tables = [{"name": each, "source": {"type": "csv", "path": f"{each}.csv"}} for each in files]
     pipeline = make(tables[0] | {"steps": [step]}, *tables[1:], files={f"{k}.csv": text for k, text in files.items()})
