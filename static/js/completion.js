@@ -1,6 +1,6 @@
-// Suggesting columns, parameters and functions while a formula is typed.
+// Suggesting columns, parameters and functions while a formula or a script is typed.
 import { announceEdit, find, make, on, readJson } from "./dom.js";
-import { highlight, tokens } from "./highlight.js";
+import { dialectOf, highlight, tokens } from "./highlight.js";
 
 const SHOWN = 8;
 let open = null; // the input, the stretch to replace, the matches, and which is chosen
@@ -14,19 +14,21 @@ function close() {
 
 function suggest(input, asked) {
   const caret = input.selectionStart;
-  const token = tokens(input.value).find(({ start, end }) => start < caret && caret <= end);
+  const dialect = dialectOf(input);
+  const token = tokens(input.value, dialect?.pattern).find(({ start, end }) => start < caret && caret <= end);
   const isWord = ["column", "function", "parameter"].includes(token?.kind);
   close();
   if (!isWord && (!asked || token?.kind === "text")) return;
   const { start, end } = isWord ? token : { start: caret, end: caret };
   const typed = input.value.slice(start, caret).replaceAll('"', "").toLowerCase();
   const position = (entry) => entry.name.toLowerCase().indexOf(typed);
-  const matches = readJson("completions")
+  const matches = (dialect?.completions(input.value.slice(0, start)) ?? readJson("completions"))
     .filter((entry) => position(entry) === 0 || (typed.length > 1 && position(entry) > 0))
     .sort((a, b) => Math.sign(position(a)) - Math.sign(position(b)));
   const complete = matches.some((entry) => entry.text.toLowerCase() === input.value.slice(start, end).toLowerCase());
   if (!matches.length || (complete && !asked)) return;
-  open = { input, start, end, matches, chosen: 0 };
+  // In a script, Enter mostly means a new line, so it accepts only a suggestion that was sought out.
+  open = { input, start, end, matches, chosen: 0, takesEnter: asked || !dialect };
   draw();
 }
 
@@ -52,12 +54,15 @@ function accept(position) {
   const { input, start, end, matches } = open;
   const { text } = matches[position];
   input.setSelectionRange(start, end + (text.endsWith("(") && input.value[end] === "("));
-  // Unlike setting the value, this keeps the field's own undo.
-  if (!document.execCommand("insertText", false, text)) {
-    input.setRangeText(text, input.selectionStart, input.selectionEnd, "end");
-    announceEdit(input);
-  }
+  insert(input, text);
   close();
+}
+
+/** Replaces the selection. Unlike setting the value, this keeps the field's own undo. */
+export function insert(input, text) {
+  if (document.execCommand("insertText", false, text)) return;
+  input.setRangeText(text, input.selectionStart, input.selectionEnd, "end");
+  announceEdit(input);
 }
 
 on("input", ".formula textarea", (input, event) => {
@@ -69,10 +74,12 @@ on("input", ".formula textarea", (input, event) => {
 on("keydown", ".formula textarea", (input, event) => {
   if (event.key === " " && event.ctrlKey) suggest(input, true);
   else if (!open || event.ctrlKey || event.metaKey || event.shiftKey || event.isComposing) return;
+  else if (event.key === "Enter" && !open.takesEnter) return close();
   else if (event.key === "Enter" || event.key === "Tab") accept(open.chosen);
   else if (event.key === "Escape") close();
   else if (event.key === "ArrowDown" || event.key === "ArrowUp") {
     open.chosen = (open.chosen + (event.key === "ArrowDown" ? 1 : -1) + open.matches.length) % open.matches.length;
+    open.takesEnter = true;
     draw();
   } else return ["ArrowLeft", "ArrowRight", "Home", "End"].includes(event.key) && close();
   event.preventDefault();

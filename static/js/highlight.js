@@ -1,4 +1,4 @@
-// Colouring a formula, and underlining what is wrong in it.
+// Colouring a formula or a script, and underlining what is wrong in it.
 import { make } from "./dom.js";
 
 const KEYWORDS = "and as between case cast distinct else end false from ilike in interval is like not null or then true when";
@@ -16,8 +16,12 @@ const TOKENS = new RegExp(
   "giu",
 );
 
-export function tokens(text) {
-  return [...text.matchAll(TOKENS)].map((match) => ({
+/** For fields in another language than formulas, by their `data-dialect`: a function that gives `pattern` and `completions`. */
+export const dialects = new Map();
+export const dialectOf = (input) => dialects.get(input.parentElement.dataset.dialect)?.(input);
+
+export function tokens(text, pattern = TOKENS) {
+  return [...text.matchAll(pattern)].map((match) => ({
     kind: Object.keys(match.groups).find((name) => match.groups[name] !== undefined),
     text: match[0],
     start: match.index,
@@ -33,9 +37,24 @@ function placed(typed, { span, text }) {
 
 export function highlight(input, problems = []) {
   const spans = problems.map((problem) => placed(input.value, problem));
-  const pieces = tokens(input.value).map(({ kind, text, start, end }) => {
+  const dialect = dialectOf(input);
+  const pieces = tokens(input.value, dialect?.pattern).map(({ kind, text, start, end }) => {
     const wrong = spans.some(([from, to]) => start < to && end > from);
-    return make("span", { className: `token-${kind}${wrong ? " token-wrong" : ""}` }, text);
+    return { className: `token-${kind}${wrong ? " token-wrong" : ""}`, text };
   });
-  input.previousElementSibling.replaceChildren(...pieces, "\n");
+  input.previousElementSibling.replaceChildren(...(dialect ? inLines(pieces) : [...pieces.map(drawn), "\n"]));
+}
+
+const drawn = ({ className, text }) => make("span", { className }, text);
+
+/** An element for each line, so that lines can be numbered. */
+function inLines(pieces) {
+  const lines = [make("span", { className: "code-line" })];
+  for (const { className, text } of pieces) {
+    text.split("\n").forEach((part, at) => {
+      if (at) lines.push(make("span", { className: "code-line" }));
+      if (part) lines.at(-1).append(drawn({ className, text: part }));
+    });
+  }
+  return lines;
 }

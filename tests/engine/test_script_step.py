@@ -1,5 +1,8 @@
 """The script step, alike in both engines."""
 
+import json
+import subprocess
+import sys
 import threading
 
 import pytest
@@ -67,8 +70,10 @@ def test_the_result_is_the_last_expression_of_the_branch_taken(kitchen, script):
 
 def test_the_last_row_is_the_last_that_left_the_step(kitchen, script):
     code = (
-        "total = n + (lastRow['total'] if lastRow else 0)\nif n == 2: trans_Status = SKIP_TRANSFORMATION\nassert n != 3",
-        "let total = n + (lastRow ? lastRow.total : 0)\nif (n == 2) trans_Status = SKIP_TRANSFORMATION\nif (n == 3) throw 1",
+        "total = n + (lastRow['total'] if lastRow else 0)\n"
+        "if n == 2: trans_Status = SKIP_TRANSFORMATION\nassert n != 3",
+        "let total = n + (lastRow ? lastRow.total : 0)\n"
+        "if (n == 2) trans_Status = SKIP_TRANSFORMATION\nif (n == 3) throw 1",
     )
     assert kitchen.rows(NUMBERS, script(code, "total:integer", on_error="reject")) == [(1, 1), (4, 5)]
     assert kitchen.report.rejected == 1
@@ -265,3 +270,51 @@ def test_every_snippet_runs(kitchen, script):
     for snippet in script.engine.snippets:
         step = script(snippet.code, *columns)
         assert kitchen.rows('city,amount,tags,customer_id\nEly,1,"a,b",1\n', step, others=[customers]), snippet.title
+
+
+@pytest.mark.parametrize(
+    ("settings", "expected"),
+    [
+        ({"code": "\nn == 9007199254740993"}, "Line 2: This integer is too large"),
+        ({"code": "n", "start": "\nconst n = 1"}, "Line 2: SyntaxError: Identifier 'n' has already been declared"),
+    ],
+)
+def test_javascript_that_would_mislead_is_refused(kitchen, settings, expected):
+    assert expected in kitchen.problems(NUMBERS, {"type": "script", "engine": "javascript", **settings})[0]
+
+
+def test_work_that_javascript_leaves_for_later_is_under_the_limit_too(kitchen):
+    code = "const again = () => Promise.resolve().then(again); again()"
+    step = {"type": "script", "engine": "javascript", "code": code, "timeout_ms": 300}
+    assert "time limit" in kitchen.failure(NUMBERS, step)
+
+
+ECHO_ENGINE = """
+import json
+from contextlib import nullcontext
+from transformers.messages import _
+from transformers.scripts.interface import Engine, Usage
+
+class Session:
+    def __init__(self, program): self.text = program.scripts["code"]
+    def start(self, parameters, tables): return "{}"
+    def rows(self, count, batch): return json.dumps({"columns": [[self.text] * count]})
+    def end(self): return "{}"
+    def interrupt(self): pass
+
+ENTRY = Engine(
+    label=_("Echo"), help=_("Repeats the script."), survey=lambda scripts: Usage(), check=lambda program: None,
+    open=lambda program, seconds: nullcontext(Session(program)),
+)
+"""
+
+
+def test_a_package_can_add_an_engine(kitchen):
+    (kitchen.folder / "echo-1.dist-info").mkdir()
+    kitchen.write("echo-1.dist-info/METADATA", "Name: echo\nVersion: 1\n")
+    kitchen.write("echo-1.dist-info/entry_points.txt", "[stockpot.engines]\necho = echo:ENTRY\n")
+    kitchen.write("echo.py", ECHO_ENGINE)
+    step = {"type": "script", "engine": "echo", "code": "hello", "columns": [{"name": "said"}]}
+    kitchen.write("pipeline.json", json.dumps(kitchen.document("n\n1\n", step)))
+    subprocess.run([sys.executable, "-m", "stockpot", "run", "pipeline.json"], cwd=kitchen.folder, check=True)
+    assert kitchen.read("out.ndjson") == [{"n": 1, "said": "hello"}]

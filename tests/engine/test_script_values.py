@@ -55,6 +55,13 @@ def test_any_text_and_integer_survives(kitchen, engine, records):
     assert kitchen.records(None, passing, source={"type": "ndjson", "path": "in.ndjson"}) == records
 
 
+@pytest.mark.parametrize("engine", ENGINES)
+@pytest.mark.parametrize("texts", [[""], ["", "a", ""], ["a\x7fb", "c"], ["a", None]])
+def test_texts_are_told_apart(kitchen, engine, texts):
+    source = {"type": "rows", "rows": [{"t": text} for text in texts]}
+    assert kitchen.rows(None, result(engine, "t", "text"), source=source) == [(text, text) for text in texts]
+
+
 def outcomes(kitchen, engine, kind, codes, start=""):
     """For each expression, the text of its value or else of its error. One run serves them all."""
     functions = ", ".join(f"lambda: {code}" if engine == "python" else f"() => ({code})" for code in codes)

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import ExitStack
+from collections import deque
+from collections.abc import Callable, Generator, Iterator, Mapping, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import ExitStack, closing
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
@@ -12,20 +14,21 @@ import msgspec
 from .. import duck
 from ..batches import Answer, Job
 from ..flow import OtherTable
-from ..messages import Message, _, shortened
+from ..messages import Message, _, joined, shortened
 from ..problems import Cancelled, RunFailed
 from ..types import BOOLEAN, LABELS, TEXT, Type
 from ..watch import watching
 from . import interface, wire
 from .binding import as_input
-from .interface import Engine, Halted, Part, Program, Table
-from .wire import Failure, Reply
+from .interface import Engine, Halted, Part, Program, Session, Table
+from .wire import Added, Failure, Reply
 
 if TYPE_CHECKING:
     import pyarrow as pa
 
 PREVIEW_SECONDS = 3
 _LONGEST_ERROR = 500
+Replies = list[tuple[Reply, int]]  # each with the number of rows that it answers
 
 
 @dataclass(frozen=True)
@@ -46,7 +49,7 @@ class Script:
 
     @property
     def layout(self) -> list[Type]:
-        """Whether the row goes on, its error, the outputs, and for each carried input whether it is set, and to what."""
+        """Whether the row goes on, its error, the outputs, and whether and to what each carried input is set."""
         outputs = [wire.returned_type(Type(output.kind)) for output in self.program.outputs]
         pairs = [(BOOLEAN, wire.returned_type(Type(self.program.inputs[at].kind))) for at in self.carried]
         return [BOOLEAN, TEXT, *outputs, *(type for pair in pairs for type in pair)]
@@ -57,23 +60,61 @@ class Script:
         with ExitStack() as stack:
             session = stack.enter_context(self.engine.open(self.program, seconds))
             stack.enter_context(watching(session, job.cancelled))
-            run = _Run(self, job, seconds)
-            rows = _Rows(self)
-            rows.add(run.ask("start", session.start, self.parameters, tables))
-            for batch in batches:
-                for piece in wire.pieces(batch):
-                    reply = Reply(stopped_at=0)
-                    if not run.aborted:
-                        reply = run.ask("code", session.rows, piece.num_rows, wire.batch_text(piece.columns))
-                    rows.add(reply, piece.num_rows)
-                    run.rows_done += piece.num_rows
-                if run.aborted:
+            run = _Run(self.program, session, job, seconds)
+            stack.callback(run.write_log)
+            waiting = [(run.ask("start", session.start, self.parameters, tables), 0)]
+            for replies, is_last in stack.enter_context(closing(run.work_through(batches))):
+                waiting += replies
+                run.write_log()
+                if is_last:
                     break
-                yield rows.answer()
-                rows = _Rows(self)
-            rows.add(run.ask("end", session.end))
-        if rows.columns[0] or run.aborted:
-            yield rows.answer()
+                yield self._answer(waiting)
+                waiting = []
+            waiting.append((run.ask("end", session.end), 0))
+        if any(count or reply.added for reply, count in waiting) or run.aborted:
+            yield self._answer(waiting)
+
+    def _answer(self, replies: Replies) -> Answer:
+        try:
+            parts = [self._given_rows(reply, count) for reply, count in replies]
+            if not any(reply.added for reply, _count in replies):
+                return Answer([wire.joined(arrays) for arrays in zip(*parts, strict=True)])
+            added = [self._added_rows(reply.added) for reply, _count in replies]
+        except (ValueError, IndexError, OverflowError, TypeError) as error:
+            raise _garbled(error) from None
+        places, origin, done = [], [], 0
+        for reply, count in replies:
+            places += [done + (each.row or 0) for each in reply.added] + list(range(done, done + count))
+            origin += [None if each.row is None else done + each.row for each in reply.added]
+            origin += range(done, done + count)
+            done += count
+        # The sort is stable, so added rows keep their order and stay before the row that made them.
+        order = wire.to_array(sorted(range(len(places)), key=places.__getitem__), "integer")
+        in_turn = [part for pair in zip(added, parts, strict=True) for part in pair]
+        columns = [wire.joined(arrays).take(order) for arrays in zip(*in_turn, strict=True)]
+        return Answer(columns, wire.to_array(origin, "integer").take(order))
+
+    def _given_rows(self, reply: Reply, count: int) -> list[pa.Array]:
+        done = count if reply.stopped_at is None else reply.stopped_at
+        errors = {each.row or 0: str(_describe(each, self.program)) for each in reply.failures}
+        columns = [
+            wire.sparse(dict.fromkeys([*reply.skipped, *range(done, count)], False), True, count, "boolean"),
+            wire.sparse(errors, None, count, "text"),
+        ]
+        for output, json in zip(self.program.outputs, reply.columns, strict=True) if done else ():
+            values = wire.read_column(json, output.kind)
+            if len(values) != done:
+                raise ValueError("a column has the wrong length")
+            columns.append(wire.joined([values, wire.sparse({}, None, count - done, output.kind)]))
+        return columns + [wire.sparse({}, None, count, type.kind) for type in self.layout[len(columns) :]]
+
+    def _added_rows(self, added: Sequence[Added]) -> list[pa.Array]:
+        columns: list[list[Any]] = [[True] * len(added), [None] * len(added)]
+        columns += [[each.outputs[at] for each in added] for at in range(len(self.program.outputs))]
+        for at in self.carried:
+            columns += [[at in each.inputs for each in added], [each.inputs.get(at) for each in added]]
+        pairs = zip(columns, self.layout, strict=True)
+        return [wire.to_array(wire.checked_values(values, type.kind), type.kind) for values, type in pairs]
 
 
 def _spelled(other: OtherTable, job: Job) -> Table:
@@ -89,12 +130,46 @@ def _spelled(other: OtherTable, job: Job) -> Table:
 
 @dataclass
 class _Run:
-    script: Script
+    program: Program
+    session: Session
     job: Job
     seconds: float
     rows_done: int = 0
     aborted: bool = False
+    failed: bool = False
     logged: int = 0
+    unlogged: deque[str] = field(default_factory=deque)
+
+    def work_through(self, batches: Iterator[pa.RecordBatch]) -> Generator[tuple[Replies, bool]]:
+        """Each batch's replies, and whether the script stopped reading in it. The engine works one batch ahead."""
+        ahead: deque[Future[tuple[Replies, bool]]] = deque()
+        with ThreadPoolExecutor(1) as thread:
+            try:
+                for batch in batches:
+                    ahead.append(thread.submit(self._work, batch))
+                    if len(ahead) > 1:
+                        yield ahead.popleft().result()
+                while ahead:
+                    yield ahead.popleft().result()
+            except BaseException as error:
+                if not (self.aborted and isinstance(error, GeneratorExit)):
+                    self.failed = True
+                    self.session.interrupt()
+                raise
+
+    def _work(self, batch: pa.RecordBatch) -> tuple[Replies, bool]:
+        replies = []
+        for piece in wire.pieces(batch):
+            reply = Reply(stopped_at=0)
+            if not (self.aborted or self.failed):
+                try:
+                    reply = self.ask("code", self.session.rows, piece.num_rows, wire.batch_text(piece.columns))
+                except RunFailed:
+                    self.failed = True
+                    raise
+            replies.append((reply, piece.num_rows))
+            self.rows_done += piece.num_rows
+        return replies, self.aborted
 
     def ask(self, part: Part, call: Callable[..., str | bytes], *arguments: object) -> Reply:
         try:
@@ -110,17 +185,18 @@ class _Run:
             reply = msgspec.json.decode(text, type=Reply)
         except msgspec.DecodeError as error:
             raise _garbled(error) from None
-        self._log(reply.logs)
+        self.unlogged += reply.logs
         if part != "code" and reply.failures:
-            raise RunFailed(_describe(reply.failures[0], self.script.program))
+            raise RunFailed(_describe(reply.failures[0], self.program))
         if reply.stop == "error":
             row = self.rows_done + (reply.stopped_at or 0) + 1
             raise RunFailed(_placed(part, row, 0, _("The script set trans_Status to ERROR_TRANSFORMATION.")))
         self.aborted |= reply.stop == "abort"
         return reply
 
-    def _log(self, lines: Sequence[str]) -> None:
-        for line in lines:
+    def write_log(self) -> None:
+        while self.unlogged:
+            line = self.unlogged.popleft()
             self.logged += 1
             if self.logged <= interface.LOG_LINES:
                 self.job.log(_("%(text)s", text=shortened(line, interface.LOG_CHARACTERS)))
@@ -130,75 +206,17 @@ class _Run:
     def _explain(self, halt: Halted) -> Message:
         if halt.cause == "time":
             limit = f"{self.seconds:g}"
-            return _("The script was stopped at its time limit of %(limit)s s. Does a loop never end?", limit=limit)
+            advice = (
+                _("A run has the step's own limit.") if self.job.preview else _("The setting timeout_ms raises it.")
+            )
+            message = _("The script was stopped at its time limit of %(limit)s s. Does a loop never end?", limit=limit)
+            return joined(message, advice)
         if halt.cause == "memory":
             limit = str(interface.MEMORY_BYTES // 1024**2)
             return _("The script was stopped at its memory limit of %(limit)s MB.", limit=limit)
         if halt.detail:
             return _("The script's engine gave up: %(reason)s", reason=shortened(halt.detail, _LONGEST_ERROR))
         return _("The script's engine ended unexpectedly, most likely over a value that is too large for its memory.")
-
-
-@dataclass
-class _Rows:
-    """The answer to one batch, put together from replies."""
-
-    script: Script
-    count: int = 0  # of the batch's rows that are answered
-    origin: list[int | None] | None = None  # once rows no longer match one for one
-    columns: list[list[Any]] = field(init=False)
-
-    def __post_init__(self) -> None:
-        self.columns = [[] for _type in self.script.layout]
-
-    def add(self, reply: Reply, count: int = 0) -> None:
-        try:
-            columns = self._given_rows(reply, count)
-            if reply.added and self.origin is None:
-                self.origin = list(range(self.count))
-            origin: list[int | None] = list(range(self.count, self.count + count)) if self.origin is not None else []
-            if reply.added:
-                origin = [None if each.row is None else origin[each.row] for each in reply.added] + origin
-                # The sort is stable, so added rows keep their order and stay before the row that made them.
-                order = sorted(range(len(origin)), key=lambda at: origin[at] or 0)
-                joined = [added + given for added, given in zip(self._added_rows(reply), columns, strict=True)]
-                origin, *columns = ([values[at] for at in order] for values in (origin, *joined))
-        except (ValueError, IndexError) as error:
-            raise _garbled(error) from None
-        for whole, part in zip(self.columns, columns, strict=True):
-            whole += part
-        if self.origin is not None:
-            self.origin += origin
-        self.count += count
-
-    def _given_rows(self, reply: Reply, count: int) -> list[list[Any]]:
-        done = count if reply.stopped_at is None else reply.stopped_at
-        columns: list[list[Any]] = [[None] * count for _column in self.columns]
-        columns[0][:done] = [True] * done
-        for at in reply.skipped:
-            columns[0][at] = False
-        for failure in reply.failures:
-            columns[1][failure.row or 0] = str(_describe(failure, self.script.program))
-        if done:
-            for at, (output, json) in enumerate(zip(self.script.program.outputs, reply.columns, strict=True), 2):
-                columns[at][:done] = wire.read_values(json, output.kind)
-        if any(len(column) != count for column in columns):
-            raise ValueError("a column has the wrong length")
-        return columns
-
-    def _added_rows(self, reply: Reply) -> list[list[Any]]:
-        program, added = self.script.program, reply.added
-        columns: list[list[Any]] = [[True] * len(added), [None] * len(added)]
-        for at, output in enumerate(program.outputs):
-            columns.append(wire.checked_values([each.outputs[at] for each in added], output.kind))
-        for at in self.script.carried:
-            columns.append([at in each.inputs for each in added])
-            columns.append(wire.checked_values([each.inputs.get(at) for each in added], program.inputs[at].kind))
-        return columns
-
-    def answer(self) -> Answer:
-        arrays = [wire.to_array(each, type.kind) for each, type in zip(self.columns, self.script.layout, strict=True)]
-        return Answer(arrays, None if self.origin is None else wire.to_array(self.origin, "integer"))
 
 
 def _garbled(error: Exception) -> RunFailed:
@@ -242,8 +260,7 @@ def _reason(failure: Failure, program: Program) -> Message:
         )
     if failure.cause == "inexact":
         return _(
-            "%(value)s has more digits than a floating-point number holds exactly, so it cannot go into “%(name)s”. "
-            "Round it first, or compute it in an exact type.",
+            "%(value)s has more digits than floating point keeps exact. Round it for “%(name)s”.",
             value=value,
             name=name,
         )

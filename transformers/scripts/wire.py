@@ -1,22 +1,23 @@
 """How values travel to an engine and back.
 
 A column is a JSON array. Text, booleans, integers and floats are themselves, and every other type is a string that
-holds its usual spelling, as are the floats `nan`, `inf` and `-inf`. On the way back an integer may be such a string too.
+holds its usual spelling, as are the floats `nan`, `inf` and `-inf`. A returned integer may be such a string too.
+A returned column of nothing but strings may be one string, joined by `SEPARATOR`, which is quicker to write and read.
 """
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
-from typing import TYPE_CHECKING, Any, Literal
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any, Literal
 
 import msgspec
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from ..types import TEXT, Column, Type, as_json, as_text
 from .interface import Part
 
-if TYPE_CHECKING:
-    import pyarrow as pa
-
+SEPARATOR = "\x7f"
 _PIECE_BYTES = 4 * 1024**2
 _NATIVE: dict[str, tuple[type, str]] = {
     "integer": (int, "int64"),
@@ -63,8 +64,6 @@ def entry_sql(column: Column) -> str:
 
 
 def _entries(array: pa.Array) -> memoryview:
-    import pyarrow as pa
-
     _nulls, offsets, data = array.buffers()
     ends = memoryview(offsets).cast("B").cast("q" if array.type == pa.large_string() else "i")
     return memoryview(data)[ends[array.offset] : ends[array.offset + len(array)] - 1]
@@ -92,9 +91,11 @@ def _list_of(kind: str) -> Any:
     return list[_NATIVE.get(kind, (str,))[0] | None]  # type: ignore[misc]
 
 
-def read_values(json: msgspec.Raw, kind: str) -> list[Any]:
-    values: list[Any] = msgspec.json.decode(json, type=_list_of(kind), strict=kind != "integer")
-    return values
+def read_column(json: msgspec.Raw, kind: str) -> pa.Array:
+    values = msgspec.json.decode(json, type=_list_of(kind) | str, strict=kind != "integer")
+    if not isinstance(values, str):
+        return to_array(values, kind)
+    return pc.split_pattern(to_array([values], kind), SEPARATOR).values
 
 
 def checked_values(values: list[Any], kind: str) -> list[Any]:
@@ -103,6 +104,15 @@ def checked_values(values: list[Any], kind: str) -> list[Any]:
 
 
 def to_array(values: Sequence[Any], kind: str) -> pa.Array:
-    import pyarrow as pa
-
     return pa.array(values, pa.type_for_alias(_NATIVE[kind][1] if kind in _NATIVE else "string"))
+
+
+def sparse(values: Mapping[int, Any], otherwise: object, count: int, kind: str) -> pa.Array:
+    """An array with the same value in all but the given positions."""
+    if values:
+        return to_array([values.get(at, otherwise) for at in range(count)], kind)
+    return pa.repeat(to_array([otherwise], kind)[0], count)
+
+
+def joined(arrays: Sequence[pa.Array]) -> pa.Array:
+    return arrays[0] if not any(map(len, arrays[1:])) else pa.concat_arrays(arrays)

@@ -18,12 +18,13 @@ from ..types import JSON, TEXT, Column, Type
 
 
 def build(flow: Flow, settings: Settings) -> None:
-    from ..scripts import wire
-    from ..scripts.driver import Script
-
     engine, declared = ENGINES[settings["engine"]], settings.get("columns", [])
     require_free([], [(each["name"], ("columns", at, "name")) for at, each in enumerate(declared)])
     program, used = _program(flow, engine, settings)
+    # Arrow is slow to import, and an engine that the survey has started gets ready meanwhile.
+    from ..scripts import wire
+    from ..scripts.driver import Script
+
     engine.check(program)
     script = Script(
         engine,

@@ -15,6 +15,9 @@ KEYWORDS = (
 
 
 def _survey(scripts: Scripts) -> Usage:
+    from .processes import start_one
+
+    start_one()  # which takes a while, and is needed next
     from .syntax import survey
 
     return survey(scripts)

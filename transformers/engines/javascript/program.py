@@ -1,6 +1,6 @@
 """Writing the three scripts into one function with the loop over the rows, which V8 then optimises as a whole.
 
-It is a generator, so that the start script's variables are still there for the next batch. Names of ours begin with `$$`.
+It is a generator, so that the start script's variables last from batch to batch. Names of ours begin with `$$`.
 """
 
 import json
@@ -19,11 +19,11 @@ _FITS_AS_IT_IS = {
     "boolean": 'typeof {0} === "boolean"',
 }
 _FRAME = """(function* ($$) {{
-const {{ step, console, progress: $$progress, isSafeInteger: $$isSafeInteger, isFinite: $$isFinite }} = $$;
+const {{ step, progress: $$progress, isSafeInteger: $$isSafeInteger, isFinite: $$isFinite }} = $$;
 const {statuses};
 var {variables};
 var row = null, lastRow = null, rowNumber = 0, trans_Status = 0, $$last = null, $$number = 0, $$result, $$batch;
-try {{
+try {{ var {each_row};
 {start}
 ;$$batch = yield $$.finishPart(trans_Status);
 while ($$batch) {{
@@ -90,7 +90,7 @@ def write(program: Program) -> Source:
     given = {each.name: f"$$in{at}[$$i]" for at, each in inputs}
     columns = {each.variable: given[each.name] for _at, each in inputs if each.variable}
     columns |= {each.variable: _first_value(each) for _at, each in outputs if each.variable}
-    variables = {"parameters": "$$.parameters"}
+    variables = {"parameters": "$$.parameters", "console": "$$.console"}
     variables |= {name: f"$$.constants.{name}" for name in program.constants}
     variables |= {each.variable: f"$$.parameters.{each.variable}" for each in program.parameters if each.variable}
     variables |= dict.fromkeys(columns, "null")
@@ -114,6 +114,8 @@ def write(program: Program) -> Source:
     frame = _FRAME.format(
         statuses=", ".join(f"{name} = {value}" for name, value in STATUSES.items()),
         variables=", ".join(f"{name} = {value}" for name, value in variables.items()),
+        # Declared again beside the start script, whose own `let` of such a name is then refused and not overwritten.
+        each_row=", ".join(["row", "lastRow", "rowNumber", *columns]),
         inputs=", ".join(f"$$in{at}" for at, _input in inputs),
         outputs=", ".join(f"$$out{at}" for at, _output in outputs),
         enter=" ".join(enter),

@@ -84,6 +84,9 @@ function load(planText, progressBuffer) {
     return Boolean(reply.stop);
   }
 
+  const canJoin = (value) => typeof value === "string" && !value.includes("\x7f");
+  const joined = (column) => (column.length && column.every(canJoin) ? column.join("\x7f") : column);
+
   function finish(more) {
     const text = stringify({ ...reply, ...more });
     [reply, batch] = [emptyReply(), null];
@@ -118,7 +121,7 @@ function load(planText, progressBuffer) {
     },
     finishBatch() {
       for (const column of batch.outputs) column.length = reply.stopped_at ?? batch.count;
-      return finish({ columns: batch.outputs });
+      return finish({ columns: batch.outputs.map((column, at) => (plan.outputs[at].kind === "integer" ? column : joined(column))) });
     },
   };
 

@@ -3,10 +3,12 @@
 import json
 import re
 from collections.abc import Iterator
+from decimal import Decimal
 
 import tree_sitter_javascript
 from tree_sitter import Language, Node, Parser
 
+from ...messages import _
 from ...scripts.interface import TABLE_NAME_NEEDED, Part, Scripts, Usage, mistake
 
 _LANGUAGE = Language(tree_sitter_javascript.language())
@@ -88,11 +90,19 @@ def _literal_keys(node: Node | None) -> list[str | None]:
     return [_text(key) if key.type.endswith("property_identifier") else _string(key) for key in keys]
 
 
+def _is_rounded(number: str) -> bool:
+    digits = number.replace("_", "")
+    return digits.isascii() and digits.isdecimal() and Decimal(digits) != float(digits)
+
+
 def survey(scripts: Scripts) -> Usage:
     usage = Usage()
     for part, code in scripts.items():
         root = _parse(code)
         for node, ancestors in _walk(root):
+            if node.type == "number" and _is_rounded(_text(node)):
+                reason = _("This integer is too large for a number and would be rounded. End it with n, for a BigInt.")
+                raise mistake(scripts, part, node.start_point.row + 1, reason)
             if node.type not in _NAMES or not ancestors:
                 continue
             name = _text(node)

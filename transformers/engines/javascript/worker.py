@@ -18,6 +18,7 @@ from typing import Any
 from py_mini_racer import JSEvalException, JSParseException, MiniRacer, init_mini_racer
 
 _INTERVAL_SECONDS = 0.02
+_SECONDS_FOR_OWN_WORK = 10
 _STATM = Path("/proc/self/statm")
 
 
@@ -31,13 +32,13 @@ def _memory_in_use() -> int:
 class Worker:
     def __init__(self, memory_bytes: int) -> None:
         self._memory_bytes = memory_bytes
-        self._seconds = 10.0
         self._requests = 0
         self._busy = threading.Event()
         self._answering = threading.Lock()
         self._open()
 
     def _open(self) -> None:
+        self._seconds: float = _SECONDS_FOR_OWN_WORK
         self._engine = MiniRacer()
         # The script writes its row's number here, where it can be read while V8 is busy.
         buffer: Any = self._engine.eval("var $$progress = new ArrayBuffer(8); $$progress")
@@ -58,10 +59,10 @@ class Worker:
         if kind == "check":
             return self._syntax_error(text)
         if kind == "load":
-            self._seconds = number / 1000
             files = "".join(Path(__file__).with_name(name).read_text("utf-8") for name in ("values.js", "runtime.js"))
             load: Any = self._engine.eval(f"(() => {{ {files}; return (plan) => load(plan, $$progress); }})()")
             self._call = load(text)
+            self._seconds = number / 1000
             return ""
         if kind == "reset":
             # Work that the script left behind comes first, and is still under the limits.

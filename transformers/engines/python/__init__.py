@@ -42,7 +42,8 @@ ENTRY = Engine(
         skip="if amount is None:\n    trans_Status = SKIP_TRANSFORMATION",
         abort="if rowNumber > 100:\n    trans_Status = ABORT_TRANSFORMATION",
         fail='if amount < 0:\n    raise ValueError("The amount is negative")',
-        split='for part in tags.split(","):\n    step.putRow({"tag": part.strip()})\ntrans_Status = SKIP_TRANSFORMATION',
+        split='for part in tags.split(","):\n    step.putRow({"tag": part.strip()})\n'
+        "trans_Status = SKIP_TRANSFORMATION",
         generate='for i in range(1, 11):\n    step.putRow({"n": i})\ntrans_Status = SKIP_TRANSFORMATION',
         look_up='if rowNumber == 1:\n    names = {each["id"]: each["name"] for each in step.table("customers")}\n'
         "name = names.get(customer_id)",

@@ -14,7 +14,8 @@ _FITS_AS_IT_IS = {
 }
 # A column may hide any built-in name, so the loop uses these instead.
 PRELUDE = """
-_sp_type, _sp_str, _sp_int, _sp_bool, _sp_zip, _sp_range, _sp_Exception = type, str, int, bool, zip, range, BaseException
+_sp_type, _sp_str, _sp_int, _sp_bool = type, str, int, bool
+_sp_zip, _sp_range, _sp_Exception = zip, range, BaseException
 _sp_runtime = {}
 exec(_sp_source, _sp_runtime)
 _sp = _sp_runtime["Runtime"](_sp_plan)

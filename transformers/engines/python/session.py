@@ -1,4 +1,4 @@
-"""Running the written program in Monty. It is given no folder and no handler for system calls, so it reaches neither."""
+"""Running the written program in Monty. It gets no folder and no handler for system calls, so it reaches nothing."""
 
 import ast
 import json
