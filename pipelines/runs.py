@@ -16,6 +16,7 @@ from django.utils import timezone
 from django.utils.translation import gettext
 
 from transformers.messages import Message, _, shortened
+from transformers.parameters import resolve
 from transformers.problems import Cancelled, Invalid, RunFailed
 from transformers.report import TableReport
 from transformers.rest import journal
@@ -33,8 +34,10 @@ _Status = Run.Status
 logger = logging.getLogger(__name__)
 
 
-def start(revision: Revision, user: Any) -> Run:
-    run = revision.runs.create(started_by=user)
+def start(revision: Revision, user: Any, parameters: dict[str, str] | None = None, **origin: Any) -> Run:
+    """Raises `Invalid` for parameters that the revision does not take."""
+    resolve(revision.document.get("parameters", {}), parameters or {})
+    run = revision.runs.create(started_by=user, parameters=parameters or {}, **origin)
     tasks.execute_run.delay_on_commit(run.pk)
     return run
 
@@ -44,7 +47,9 @@ def retry(run: Run, revision: Revision, user: Any) -> Run:
     """A run is retried only once, so that a second click cannot send its remaining requests twice."""
     if not run.can_be_retried:
         raise Refused(gettext("Only a run that failed or was cancelled can be retried."))
-    again, is_new = Run.objects.get_or_create(retry_of=run, defaults={"revision": revision, "started_by": user})
+    # With its trigger, so that a schedule does not start beside the retry.
+    kept = {"revision": revision, "started_by": user, "parameters": run.parameters, "trigger_id": run.trigger_id}
+    again, is_new = Run.objects.get_or_create(retry_of=run, defaults=kept)
     if is_new:
         if run.kept_answers.exists():
             again.folder.mkdir(parents=True, exist_ok=True)
@@ -105,7 +110,7 @@ def execute(run_id: int) -> None:
     status, errors, report = _Status.FAILED, [], []
     try:
         with recorder.beating():
-            report = run_pipeline(run.revision.document, WebEnvironment(run.revision.pipeline, run), {}, recorder)
+            report = run_pipeline(run.revision.document, WebEnvironment(run.revision.pipeline, run), run.parameters, recorder)
         status = _Status.SUCCEEDED
     except Invalid as error:
         errors = [problem.describe() for problem in error.problems]

@@ -24,6 +24,11 @@ class Run(models.Model):
     revision = models.ForeignKey(Revision, models.CASCADE, related_name="runs", verbose_name=_("revision"))
     started_by = user_field(_("started by"), models.SET_NULL, null=True)
     retry_of = models.OneToOneField("self", models.SET_NULL, null=True, related_name="+", verbose_name=_("retry of"))
+    parameters = DocumentField(_("parameters"), default=dict)  # texts by name, in place of the revision's defaults
+    cause = models.CharField(_("cause"), max_length=10, blank=True)  # the trigger's kind, which outlasts it
+    trigger = models.ForeignKey("Trigger", models.SET_NULL, null=True, related_name="runs", verbose_name=_("trigger"))
+    followed_up = models.BooleanField(default=False, db_index=True, editable=False)  # by `endings.after_run`
+    written = models.BigIntegerField(_("rows written"), null=True)
     status = models.CharField(_("status"), max_length=10, choices=Status, default=Status.QUEUED, db_index=True)
     cancelling = models.BooleanField(_("being cancelled"), default=False)
     progress = models.FloatField(_("progress"), default=0)

@@ -1,0 +1,13 @@
+"""The clock behind schedules."""
+
+import time
+
+
+def tick() -> None:
+    pass
+
+
+def main() -> None:
+    while True:
+        tick()
+        time.sleep(1)
