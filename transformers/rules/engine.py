@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Any
@@ -53,6 +53,8 @@ class Work:
 @contextmanager
 def timed(cancelled: Callable[[], bool], line: int | None = None) -> Iterator[None]:
     """A slow pattern fails the whole step, since it would cost its time limit again for each row."""
+    if cancelled():
+        raise Cancelled
     token = patterns.CANCELLED.set(cancelled)
     try:
         yield
@@ -158,7 +160,7 @@ class Engine:
             if rows := work.matches[selector.query.text]:
                 for extractor in selector.extractors:
                     with timed(work.cancelled, extractor.line):
-                        _write(records, extractor, rows, _extracted(work.source, extractor, rows))
+                        _write(records, extractor, rows, _extracted(work, extractor, rows))
                     work.watch("extraction", extractor, work)
         self._drop_empty(work)
 
@@ -176,30 +178,42 @@ class Engine:
         records: list[Any] = work.loaded()
         hidden = [path for path, _line in self.program.hidden.values()]
         nested, names = [path for path in hidden if path.nested], {path.text for path in hidden}
-        lacks_hidden, all_dependent = names.isdisjoint, self.program.dependent.issuperset
+        all_dependent = self.program.dependent.issuperset
+        alive = []
         for row in work.alive:
             record = records[row]
-            for path in nested:
-                path.delete(record)
-            if not lacks_hidden(record):
+            if nested or not names.isdisjoint(record):
+                for path in nested:
+                    path.delete(record)
                 for name in names:
-                    record.pop(name, None)
+                    if name in record:
+                        del record[name]
             if all_dependent(record):
                 records[row] = None
-        work.alive = [row for row in work.alive if records[row] is not None]
+            else:
+                alive.append(row)
+        work.alive = alive
 
     def _drop_empty(self, work: Work) -> None:
         records = work.loaded()
-        for row in [row for row in work.alive if not records[row]]:
+        for row in [row for row in work.alive if not records[row] or row in work.errors]:
             records[row] = None
         work.alive = [row for row in work.alive if records[row]]
 
 
-def _extracted(source: Records, extractor: Extractor, rows: Rows) -> Any:
+def _extracted(work: Work, extractor: Extractor, rows: Rows) -> Iterable[Any]:
     extraction = extractor.extraction
+
+    def computed(row: int, record: Record) -> Any:
+        try:
+            return extraction.of(record)
+        except (OverflowError, RecursionError) as error:
+            work.errors[row] = at_line(extractor.line, _failure("exp", error))
+            return None
+
     if extraction.expression:
-        return map(extraction.expression, source.whole(rows, extraction.names))
-    values = source.values(extraction.source, rows)
+        return map(computed, rows, work.source.whole(rows, extraction.names))
+    values = work.source.values(extraction.source, rows)
     return map(extraction.convert, values) if extraction.convert else values
 
 
@@ -216,16 +230,25 @@ def _write(records: list[Record], extractor: Extractor, rows: Rows, values: Any)
 
 
 def _follow(follower: Follower, records: list[Record | None], rows: Rows, work: Work) -> None:
-    apply = _on_record(follower)
+    apply, function, name = _on_record(follower), follower.function, follower.target.text
+    in_place = follower.replaces_field  # the commonest case, which needs no path
     for row in rows:
-        if (record := records[row]) is not None:
-            try:
-                records[row] = apply(record) or None
-            except (TimeoutError, Cancelled):
-                raise
-            except Exception as error:  # a package's operation may raise anything
-                records[row] = None
-                work.errors[row] = at_line(follower.line, _failure(follower.name, error))
+        if (record := records[row]) is None:
+            continue
+        try:
+            if in_place and (value := record.get(name)) is not None:
+                if (made := function(value)) is not MISSING:
+                    record[name] = made
+                    continue
+                del record[name]
+            else:
+                record = apply(record)
+            records[row] = record or None
+        except (TimeoutError, Cancelled):
+            raise
+        except Exception as error:  # a package's operation may raise anything
+            records[row] = None
+            work.errors[row] = at_line(follower.line, _failure(follower.name, error))
 
 
 def _failure(name: str, error: Exception) -> Message:
@@ -248,13 +271,15 @@ def _on_record(follower: Follower) -> Callable[[Record], Record | None]:
         return combine
     [source], takes_missing = sources, follower.operation.takes_missing
 
+    read, write, in_place = source.get, target.set, target.text == source.text
+
     def convert(record: Record) -> Record:
-        value = source.get(record)
+        value = read(record)
         made = function(value) if takes_missing or (value is not None and value is not MISSING) else MISSING
         if made is MISSING:
             source.delete(record)
-        elif made is not value or target.text != source.text:
-            target.set(record, made)
+        elif made is not value or not in_place:
+            write(record, made)
         return record
 
     return convert

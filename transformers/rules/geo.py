@@ -29,6 +29,7 @@ _RELATIONS = {"within": "covered_by", "contains": "covers", "intersects": "inter
 
 
 def point(value: Any) -> Point | None:
+    pair: Any
     if type(value) is dict and shape_type(value) == "Point":
         value = value["coordinates"]
     if type(value) is dict:

@@ -15,6 +15,7 @@ from .values import (
     MISSING,
     Record,
     as_list,
+    bounded,
     is_absent,
     is_finite,
     is_number,
@@ -79,7 +80,7 @@ class Expression:
     def __call__(self, record: Record) -> Any:
         """A result that JSON has no number for is missing."""
         value = self._evaluate(record, MISSING)
-        return MISSING if is_number(value) and not is_finite(value) else value
+        return MISSING if is_number(value) and not is_finite(value) else bounded(value)
 
 
 def _compiled(tree: Any, depth: int) -> Evaluate:
@@ -157,7 +158,9 @@ def _primitive(value: Any) -> Any:
 def _arithmetic(compute: Callable[[Any, Any], Any]) -> Callable[[Any, Any], Any]:
     def apply(left: Any, right: Any) -> Any:
         try:
-            return plain(compute(to_number(left), to_number(right)))
+            result = compute(to_number(left), to_number(right))
+            float(result)  # which refuses an integer beyond a float's range, before it can grow without end
+            return plain(result)
         except (ArithmeticError, ValueError):
             return math.nan
 

@@ -8,6 +8,7 @@ from .values import MISSING, Record
 
 MOST_SEGMENTS = 100
 LARGEST_INDEX = 10_000  # a write fills a list up to its index
+_EMPTY: Record = {}
 
 
 def _index(segment: str) -> int | None:
@@ -28,6 +29,7 @@ class Path:
         self.segments = text.split(".")
         self.root = self.segments[0]
         self.nested = len(self.segments) > 1
+        self._key = self.segments[1] if len(self.segments) == 2 and _index(self.segments[1]) is None else None
         if len(self.segments) > MOST_SEGMENTS:
             raise invalid(_("A path can have at most %(limit)s parts.", limit=MOST_SEGMENTS))
 
@@ -44,7 +46,7 @@ class Path:
         if value is MISSING and self.nested:
             value = record
             for segment in self.segments:
-                value = child(value, segment)
+                value = value.get(segment, MISSING) if type(value) is dict else child(value, segment)
         return value
 
     def has(self, record: Record) -> bool:
@@ -53,6 +55,8 @@ class Path:
     def set(self, record: Record, value: Any) -> None:
         if not self.nested or self.text in record:
             record[self.text] = value
+        elif self._key and type(parent := record.get(self.root, _EMPTY)) is dict:
+            record[self.root] = {**parent, self._key: value}
         else:
             record[self.root] = _with(record.get(self.root), self.segments[1:], value)
 

@@ -5,9 +5,12 @@ Rule files use lookaround and back-references, which RE2 lacks. So they run on `
 
 import re
 from collections.abc import Callable
+from contextlib import suppress
 from contextvars import ContextVar
+from itertools import pairwise
 from typing import Any
 
+from .. import limits
 from ..messages import _, shortened
 from ..problems import Cancelled, Invalid, invalid
 from .values import BLANKS
@@ -15,6 +18,7 @@ from .values import BLANKS
 SECONDS = 1.0  # of processor time, for one value
 _QUICK = 0.01  # past this, it asks whether the result is still wanted
 CANCELLED: ContextVar[Callable[[], bool]] = ContextVar("cancelled", default=bool)
+_HARMLESS_STEPS = 1_000_000
 MOST_CHARACTERS = 10_000
 MOST_REPEATS = 100_000  # `regex` lays out a counted repeat in memory, before any time limit applies
 
@@ -24,7 +28,7 @@ _WORD = "A-Za-z0-9_"
 _SETS = {"d": "0-9", "w": _WORD, "s": _BLANKS}
 _ESCAPE = r"\\(?:u[dD][89abAB]\w\w\\u[dD][c-fC-F]\w\w|u[0-9a-fA-F]{4}|x[0-9a-fA-F]{2}|c[A-Za-z]|[pPu]\{[\w=]+\}|.)"
 _TOKEN = re.compile(
-    rf"\\k<\w+>|\\[1-9][0-9]?|{_ESCAPE}|\[(?:\\.|[^\]\\])*\]|\(\?(?:[:=!]|<[=!]|<\w+>)?|\{{[0-9]+(?:,[0-9]*)?\}}|.",
+    rf"\\k<\w+>|\\[1-9][0-9]?|{_ESCAPE}|\[(?:\\.|[^\]\\])*\]|\(\?(?:-?i:|[:=!]|<[=!]|<\w+>)?|\{{[0-9]+(?:,[0-9]*)?\}}|.",
     re.DOTALL,
 )
 _IN_SET = re.compile(rf"{_ESCAPE}|.", re.DOTALL)
@@ -45,6 +49,11 @@ class Pattern:
         except (regex.error, ValueError, OverflowError, RecursionError) as error:
             raise _not_valid(getattr(error, "msg", shortened(source))) from None
         self.groups: int = self._compiled.groups
+        self._short = 0 if flags else _longest_harmless(source)
+        self._untimed: Callable[[str], Any] = self._compiled.search
+        if self._short and not re.search(r"--|&&|~~|\|\|", source):  # `re` warns of these, and is otherwise faster
+            with suppress(re.error):
+                self._untimed = re.compile(self._compiled.pattern).search
 
     @classmethod
     def written(cls, text: str) -> "Pattern":
@@ -53,16 +62,19 @@ class Pattern:
         return cls(slashed[1], slashed[2]) if slashed else cls(text)
 
     def search(self, text: str) -> Any:
-        try:
-            return self._compiled.search(text, None, None, False, False, _QUICK)
-        except TimeoutError:
-            return _limited(lambda seconds: self._compiled.search(text, timeout=seconds))
+        if len(text) < self._short:  # reading the clock would cost more than the search
+            return self._untimed(text)
+        return _limited(lambda seconds: self._compiled.search(text, timeout=seconds))
 
     def matches(self, text: str) -> Any:
         return _limited(lambda seconds: list(self._compiled.finditer(text, timeout=seconds)))
 
     def replace(self, text: str, replacement: str, *, everywhere: bool) -> str:
+        room = limits.JSON_RECORD_BYTES
+
         def filled(match: Any) -> str:
+            nonlocal room
+
             def part(reference: re.Match[str]) -> str:
                 sign, number, name = reference.groups()
                 if sign:
@@ -70,7 +82,10 @@ class Pattern:
                 known = 0 < int(number) <= self.groups if number else name in self._compiled.groupindex
                 return (match[int(number) if number else name] or "") if known else reference[0]
 
-            return _REFERENCE.sub(part, replacement)
+            made = _REFERENCE.sub(part, replacement)
+            if (room := room - len(made)) < 0:
+                raise OverflowError
+            return made
 
         return str(_limited(lambda seconds: self._compiled.sub(filled, text, count=1 - everywhere, timeout=seconds)))
 
@@ -82,6 +97,19 @@ def _limited(search: Callable[[float], Any]) -> Any:
         if CANCELLED.get()():
             raise Cancelled from None
         return search(SECONDS)
+
+
+def _longest_harmless(source: str) -> int:
+    """The length of text below which trying every way to match takes under `_HARMLESS_STEPS`.
+
+    The start and each repeat of one character have as many choices as the text is long. Other repeats have far more.
+    """
+    tokens = _TOKEN.findall(source)
+    repeated = [before for before, token in pairwise(tokens) if token in "*+?" or (token[0] == "{" and token[1:])]
+    if ")" in repeated or any(re.match(r"\\[1-9k]|\(\?-?i", token) for token in tokens):
+        return 0
+    ways = max(len(tokens), 1) * 2 ** min(tokens.count("|"), 64)
+    return int((_HARMLESS_STEPS / ways) ** (1 / (len(repeated) + 1)))
 
 
 def _not_valid(cause: str) -> Invalid:
@@ -100,7 +128,7 @@ def _translated(source: str, flags: str) -> str:
         "{": r"\{",
         "}": r"\}",
     }
-    parts = []
+    parts: list[str] = []
     sizes, last = [0], 0  # of the open groups, and of the piece that a count would repeat
     for token in _TOKEN.findall(source):
         if token in ("(?", "[", "\\") or (token == "*" and parts[-1:] == ["("]):

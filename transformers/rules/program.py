@@ -35,6 +35,12 @@ class Follower:
     sources: list[Path]
     target: Path
 
+    @property
+    def replaces_field(self) -> bool:
+        """Whether it turns one top-level field into its new value."""
+        on_value = self.operation.cardinality == "one-to-one" and not self.operation.on_record
+        return on_value and not self.target.nested and self.sources[0].text == self.target.text
+
 
 @dataclass
 class Selector:
@@ -133,8 +139,8 @@ class Program:
         operation = operations.find(rule.operation or "")
         if operation.cardinality == "many-to-one":
             inputs = list(dict.fromkeys(each.target for each in followed if each.target))
-            if self._problems and len(inputs) < 2:  # a followed rule may be at fault
-                return []
+            if self._unreadable or not all(self._placed[each] for each in self._labelled[rule.follow or ""]):
+                return []  # an input is at fault, which has its own message
             inputs = rule.options.texts("fields", inputs)
             settled = {"fields": inputs, "target": rule.options.text("target")}
             return [self._add(rule, operation, followed[0].selector, inputs, settled)]

@@ -20,14 +20,19 @@ def united(all_names: Collection[Names]) -> Names:
 
 
 @dataclass(frozen=True)
-class Test:
-    """`passes` judges one value that is not null.
+class Sieve:
+    """RE2 patterns that sort a column's texts at once. A test is left with those that only `possible` finds."""
 
-    `sieve` is an RE2 pattern found in every text that passes. It only spares `passes` the hopeless ones.
-    """
+    possible: str = ""  # found in every text that passes
+    certain: str | None = None  # found only in texts that pass
+
+
+@dataclass(frozen=True)
+class Test:
+    """`passes` judges one value that is not null."""
 
     passes: Callable[[Any], object]
-    sieve: str | None = None
+    sieve: Sieve = Sieve()
     whole: bool = False  # judges a list itself, instead of passing if one of its items does
 
     def holds(self, value: Any) -> object:

@@ -2,7 +2,10 @@
 
 from __future__ import annotations
 
+import gc
 from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from itertools import repeat
 from typing import TYPE_CHECKING, Any
 
 from ..batches import Answer, Job
@@ -27,7 +30,7 @@ from .xlucene.query import Query
 if TYPE_CHECKING:
     import pyarrow as pa
 
-ROWS_PER_BATCH = 8_192  # whose records stay in the processor's cache
+ROWS_PER_BATCH = 16_384
 
 
 def scope_of(context: Context, settings: Settings) -> Scope:
@@ -68,6 +71,8 @@ class RulesStep:
         if engine.changes:
             self.types = column_types(engine, {column.name: column.type for column in self.given})
         self.types |= {name: JSON for name in settings.get("json_columns", []) if name in self.types}
+        followers = (each for selector in engine.selectors for each in selector.followers)
+        self.may_stray = any(each.operation.on_record and each.name != "extraction" for each in followers)
         self.reads_carried = self.carried is not None and "selection" not in engine.phases
 
     def build(self, flow: Flow) -> None:
@@ -79,7 +84,10 @@ class RulesStep:
                 matched = tables.parsed(batch.column(len(read))) if self.reads_carried else None
                 work = engine.start(TableRecords(batch, read), matched)
                 work.cancelled = job.cancelled
-                yield Answer(self.answer(engine.run(work)))
+                with _collector_paused():
+                    answer = Answer(self.answer(engine.run(work)))
+                    del work
+                yield answer
 
         inputs = [*read, self.carried] if self.carried and self.reads_carried else read
         outputs = [BOOLEAN, TEXT, *[JSON] * self.starts_carrying, *map(tables.carrier, self.types.values())]
@@ -115,25 +123,37 @@ class RulesStep:
 
     def _columns(self, work: Work) -> list[pa.Array]:
         import pyarrow as pa
+        import pyarrow.compute as pc
 
         loaded: Sequence[Any] = work.loaded()
         records: list[Record] = [loaded[row] for row in work.alive]
         errors = {}
-        if strays := set().union(*records) - self.types.keys():
+        if self.may_stray and (strays := set().union(*records) - self.types.keys()):
             message = _("An operation wrote “%(name)s”, which it does not declare.", name=min(map(str, strays)))
             errors = {position: message for position, record in enumerate(records) if not strays.isdisjoint(record)}
         arrays = [
-            tables.array_of(name, type, [record.get(name) for record in records], errors)
+            tables.array_of(name, type, list(map(dict.get, records, repeat(name))), errors)
             for name, type in self.types.items()
         ]
-        places: list[int | None] = [None] * work.source.count
-        for position, row in enumerate(work.alive):
-            places[row] = position
         for position, message in errors.items():
-            places[work.alive[position]] = None
             work.errors[work.alive[position]] = message
-        spread = pa.array(places, pa.int32())
-        return [array.take(spread) for array in arrays]
+        places = pc.inverse_permutation(pa.array(work.alive, pa.int32()), max_index=work.source.count - 1)
+        if errors:
+            failed = _marks([work.alive[position] for position in errors], work.source.count)
+            places = pc.if_else(failed, None, places)
+        return [array.take(places) for array in arrays]
+
+
+@contextmanager
+def _collector_paused() -> Iterator[None]:
+    """A batch's records hold no cycles, and searching them for some takes a tenth of the time."""
+    was_running = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_running:
+            gc.enable()
 
 
 def _marks(rows: Rows, count: int) -> pa.Array:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from types import NoneType
 from typing import TYPE_CHECKING, Any
 
 from .. import types
@@ -11,7 +12,7 @@ from ..problems import RunFailed
 from ..types import JSON, TEXT, Column, Type
 from .paths import Path, child
 from .records import Names, Records, Rows, Test
-from .values import MISSING, Record, Spelled, dumps, is_number, loads
+from .values import MISSING, Record, Spelled, dump_lines, dumps, is_number, loads
 
 if TYPE_CHECKING:
     import pyarrow as pa
@@ -19,6 +20,13 @@ if TYPE_CHECKING:
     from ..flow import Flow
 
 _PLAIN = {"text": str, "integer": int, "boolean": bool}
+# Arrow refuses an integer that its type cannot hold.
+_CONVERTED_EXACTLY: dict[str, set[type]] = {
+    "integer": {int, NoneType},
+    "boolean": {bool, NoneType},
+    "float": {int, float, NoneType},
+}
+_kind_of = type
 
 
 def inputs(flow: Flow, columns: Sequence[Column], names: Names) -> list[Column]:
@@ -42,7 +50,7 @@ class TableRecords(Records):
     def __init__(self, batch: pa.RecordBatch, columns: Sequence[Column]) -> None:
         self.count = batch.num_rows
         self._arrays = {column.name: batch.column(position) for position, column in enumerate(columns)}
-        self._parsed: dict[str, dict[int, Any]] = {column.name: {} for column in columns if column.type == JSON}
+        self._parsed = {column.name: [MISSING] * self.count for column in columns if column.type == JSON}
         self._last: tuple[Rows, Any] = ((), None)
 
     def whole(self, rows: Rows, names: Names = None) -> list[Record]:
@@ -76,11 +84,14 @@ class TableRecords(Records):
         if pa.types.is_integer(cells.type) or pa.types.is_boolean(cells.type):
             passed = filter(test.passes, cells.unique().drop_null().to_pylist())
             return self._rows_at(pc.indices_nonzero(pc.is_in(cells, pa.array(list(passed), cells.type))), rows)
-        at = pc.indices_nonzero(pc.match_substring_regex(cells, test.sieve) if test.sieve else cells.is_valid())
-        passes = test.passes
-        return [
-            row for row, cell in zip(self._rows_at(at, rows), cells.take(at).to_pylist(), strict=True) if passes(cell)
-        ]
+        possible, certain = test.sieve.possible, test.sieve.certain
+        at = pc.indices_nonzero(pc.match_substring_regex(cells, possible) if possible else cells.is_valid())
+        if certain != possible:
+            doubts = cells.take(at)
+            sure = pc.match_substring_regex(doubts, certain) if certain else pa.repeat(False, len(at))
+            answers = list(map(bool, map(test.passes, doubts.filter(pc.invert(sure)).to_pylist())))
+            at = at.filter(pc.replace_with_mask(sure, pc.invert(sure), pa.array(answers, pa.bool_())))
+        return self._rows_at(at, rows)
 
     def _rows_at(self, positions: pa.Array, rows: Rows) -> list[int]:
         found: list[int] = (positions if len(rows) == self.count else self._indices(rows).take(positions)).to_pylist()
@@ -101,15 +112,16 @@ class TableRecords(Records):
             cells: list[Any] = self._taken(name, rows).to_pylist()
             return cells
         known = self._parsed[name]
-        if new := [row for row in rows if row not in known]:
-            known.update(zip(new, parsed(self._taken(name, new)), strict=True))
-        return list(map(known.__getitem__, rows))
+        if new := [row for row in rows if known[row] is MISSING]:
+            for row, value in zip(new, parsed(self._taken(name, new)), strict=True):
+                known[row] = value
+        return [known[row] for row in rows]
 
 
 def parsed(cells: pa.Array) -> Any:
     """The values of a JSON column."""
     try:
-        return loads("[" + ",".join(cells.fill_null("null").to_pylist()) + "]")
+        return loads(f"[{','.join(cells.fill_null('null').to_pylist())}]")
     except ValueError as error:
         raise RunFailed(_("A JSON value cannot be read by the rules: %(cause)s", cause=str(error))) from None
 
@@ -129,10 +141,12 @@ def array_of(name: str, type: Type, values: list[Any], errors: dict[int, Message
 
     held = {"integer": pa.int64(), "boolean": pa.bool_(), "float": pa.float64()}.get(type.kind, pa.string())
     try:
-        if type.kind in _PLAIN and {*map(_kind_of, values)} <= {_PLAIN[type.kind], _NOTHING}:
+        if type.kind == "text":
             return pa.array(values, held)
         if type == JSON:
-            return pa.array([None if value is None else dumps(value) for value in values], held)
+            return _json_array(values)
+        if {*map(_kind_of, values)} <= _CONVERTED_EXACTLY.get(type.kind, set()):
+            return pa.array(values, held)
     except (OverflowError, TypeError, ValueError, RecursionError):
         pass
     cells = [None if value is None else _cell(value, type) for value in values]
@@ -142,7 +156,12 @@ def array_of(name: str, type: Type, values: list[Any], errors: dict[int, Message
     return pa.array(cells, held)
 
 
-_kind_of, _NOTHING = type, type(None)
+def _json_array(values: list[Any]) -> pa.Array:
+    import pyarrow as pa
+    import pyarrow.compute as pc
+
+    lines = pc.split_pattern(pa.array([dump_lines(values)], pa.string()), "\n").flatten()[:-1]
+    return pc.if_else(pc.equal(lines, "null"), None, lines)
 
 
 def _cell(value: Any, type: Type) -> Any:

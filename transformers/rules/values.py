@@ -7,6 +7,8 @@ from typing import Any, Self
 
 import msgspec
 
+from .. import limits
+
 Record = dict[str, Any]
 BLANKS = " \t\n\r\v\f\u00a0\u1680\u2028\u2029\u202f\u205f\u3000\ufeff" + "".join(map(chr, range(0x2000, 0x200B)))
 _DECIMAL = re.compile(r"[-+]?(?:[0-9]+(?:\.[0-9]*)?|\.[0-9]+)(?:[eE][-+]?[0-9]{1,9})?")
@@ -39,6 +41,8 @@ class Spelled(float):
 
     @property
     def fits_float(self) -> bool:
+        if not self:  # its exponent may be too small even for a Decimal
+            return not re.match("[^eE]*[1-9]", self.spelling)
         return math.isfinite(self) and Decimal(repr(float(self))) == Decimal(self.spelling)
 
 
@@ -54,7 +58,8 @@ def _raw(value: Any) -> Any:
 
 
 _decode = msgspec.json.Decoder(float_hook=Spelled).decode
-_encode = msgspec.json.Encoder(enc_hook=_raw, decimal_format="number").encode
+_encoder = msgspec.json.Encoder(enc_hook=_raw, decimal_format="number")
+dump_lines = _encoder.encode_lines
 
 
 def loads(text: str | bytes) -> Any:
@@ -66,7 +71,15 @@ def loads(text: str | bytes) -> Any:
 
 
 def dumps(value: Any) -> str:
-    return _encode(value).decode()
+    return _encoder.encode(value).decode()
+
+
+def bounded(value: Any) -> Any:
+    """Raises OverflowError for a value larger than a record may be, since a chain of rules can double it each time."""
+    size = len(value) if type(value) is str else len(_encoder.encode(value)) if isinstance(value, dict | list) else 0
+    if size > limits.JSON_RECORD_BYTES:
+        raise OverflowError
+    return value
 
 
 def is_number(value: Any) -> bool:

@@ -61,7 +61,7 @@ class Operation:
 
     build: Callable[[Options], Function]
     cardinality: Literal["one-to-one", "many-to-one"] = "one-to-one"
-    # The result's type, or a function of the source's. A one-to-one result of a json source is json, as it may be a list.
+    # The result's type, or a function of the source's. From a json source, which may be a list, one-to-one gives json.
     gives: Type | Callable[[Type], Type] = JSON
     takes_missing: bool = False  # otherwise a missing or null source fails at once
     on_record: bool = False

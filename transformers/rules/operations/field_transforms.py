@@ -13,7 +13,7 @@ from ...problems import invalid
 from ...types import BOOLEAN, INTEGER, JSON, TEXT, Type
 from .. import dates, geo
 from ..patterns import Pattern
-from ..values import BLANKS, MISSING, dumps, is_absent, is_number, to_json_text, to_number, to_text, truthy
+from ..values import BLANKS, MISSING, bounded, dumps, is_absent, is_number, to_json_text, to_number, to_text, truthy
 from . import Function, Operation, Options, text, unchanged
 from .structure import parsed
 from .validations import number_of, number_type, phone_number
@@ -37,7 +37,7 @@ def _transform(make: Make, gives: Type | Callable[[Type], Type] = TEXT, *, whole
             else:
                 made = [convert(item) for item in value if item is not None]
                 made = MISSING if any(item is MISSING for item in made) else made
-            return MISSING if made in ("", [], {}, None) else made
+            return MISSING if made in ("", [], {}, None) else bounded(made)
 
         return apply
 

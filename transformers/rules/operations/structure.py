@@ -3,13 +3,12 @@
 from collections.abc import Iterator
 from typing import Any
 
-from ... import limits
 from ...messages import _
 from ...problems import invalid
 from ...types import TEXT
 from ..extraction import Extraction
 from ..paths import Path
-from ..values import MISSING, Record, as_list, is_absent, loads, to_text
+from ..values import MISSING, Record, as_list, bounded, is_absent, loads, to_text
 from ..xlucene.comparisons import Scope
 from ..xlucene.query import Query
 from . import Function, Operation, Options, over_items, unchanged
@@ -51,18 +50,14 @@ def _join(options: Options) -> Function:
             text = delimiter.join(values)
         except TypeError:
             text = delimiter.join(_flattened(values))
-        if len(text) > limits.JSON_RECORD_BYTES:
-            raise OverflowError
-        return MISSING if text in ("", delimiter) else text
+        return MISSING if text in ("", delimiter) else bounded(text)
 
     return join
 
 
 def _listed(values: list[Any]) -> Any:
     items = [item for value in values if value is not MISSING for item in as_list(value)]
-    if len(items) > limits.JSON_RECORD_BYTES:
-        raise OverflowError
-    return items or MISSING
+    return bounded(items) or MISSING
 
 
 def _extract(options: Options) -> Function:
@@ -72,7 +67,7 @@ def _extract(options: Options) -> Function:
         value = extraction.of(record)
         result = record if mutate else {}
         if value is not None:
-            target.set(result, value)
+            target.set(result, value if type(value) is str else bounded(value))
         return result
 
     return extract

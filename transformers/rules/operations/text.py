@@ -9,7 +9,7 @@ from typing import Any
 from urllib.parse import quote
 
 from ...types import TEXT
-from ..values import MISSING
+from ..values import MISSING, bounded
 from . import Function, Operation, Options, over_items
 
 _HASHES = ("md5", "sha1", "sha224", "sha256", "sha384", "sha512", "sha3-224", "sha3-256", "sha3-384", "sha3-512")
@@ -32,7 +32,7 @@ def url_decoded(text: str) -> Any:
 
 
 def url_encoded(text: str) -> str:
-    return quote(text, safe="!*'()")
+    return str(bounded(quote(text, safe="!*'()")))
 
 
 def base64_decoded(text: str) -> str:
@@ -41,7 +41,7 @@ def base64_decoded(text: str) -> str:
 
 
 def base64_encoded(text: str) -> str:
-    return base64.b64encode(text.encode()).decode()
+    return str(bounded(base64.b64encode(text.encode()).decode()))
 
 
 def hex_decoded(text: str) -> str:
@@ -50,7 +50,7 @@ def hex_decoded(text: str) -> str:
 
 
 def hex_encoded(text: str) -> str:
-    return text.encode().hex()
+    return str(bounded(text.encode().hex()))
 
 
 def digest(name: str, spelling: str = "hex") -> Callable[[str], str]:

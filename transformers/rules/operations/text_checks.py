@@ -150,7 +150,7 @@ def _alphabet(locale: str) -> str:
 
 
 def _postal_code(options: Options) -> Passes:
-    from i18naddress import load_validation_data
+    from i18naddress import load_validation_data  # type: ignore[import-untyped]
 
     country = _locale(options, "any")
     try:

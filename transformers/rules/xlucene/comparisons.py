@@ -12,7 +12,7 @@ from ...messages import _, shortened
 from ...problems import Invalid, invalid
 from .. import addresses, dates, geo
 from ..patterns import Pattern, wildcard, wildcard_parts
-from ..records import Test
+from ..records import Sieve, Test
 from ..values import is_finite, is_number, same, to_json_text, to_number, to_text, utf16
 from . import sieves
 from .syntax import Bound, Call, Clause, Exists, Range, Value
@@ -37,7 +37,7 @@ def test_of(clause: Clause, scope: Scope) -> Test:
     comparison = _Comparison(clause.field or "", scope)
     match clause.test:
         case Exists():
-            return Test(lambda value: True, sieve="")
+            return Test(lambda value: True, Sieve(certain=""))
         case Call(name, arguments):
             return geo.function(name, {key: comparison.argument(each) for key, each in arguments.items()})
         case Range(lower, upper):
@@ -106,7 +106,7 @@ class _Comparison:
     def range(self, lower: Bound | None, upper: Bound | None) -> Test:
         if self.type == "boolean":
             raise invalid(_("“%(name)s” is a boolean field, which has no ranges.", name=self.name))
-        limits = []
+        limits: list[Any] = []
         for bound in (lower, upper):
             if bound is None or bound.value == Value("wildcard", "*"):
                 limits.append(None)
@@ -157,7 +157,7 @@ class _Comparison:
 
 def _ordered(compare: Callable[[Any, Any], bool], limit: Any) -> Callable[[Any], bool]:
     if limit is None:
-        return lambda value: type(value) is str or not math.isnan(to_number(value))
+        return lambda value: type(value) is not dict
     number = to_number(limit)
     if type(limit) is not str:
         return lambda value: compare(to_number(value), number)

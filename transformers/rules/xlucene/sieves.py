@@ -1,45 +1,55 @@
-"""RE2 patterns that every text passing a test contains. They decide nothing: a text that they let by is still tested."""
+"""Sieves for the commonest tests. They only save time: a test gives the same answer without its sieve."""
 
 from collections.abc import Sequence
-from datetime import timedelta
 
 from .. import dates
+from ..records import Sieve
 
 _MOST_DAYS = 400
 _LONGEST = 200
+_DAY = 86_400_000
+_TIME_IN_UTC = r"T(?:[01]\d|2[0-3]):[0-5]\d:[0-5]\d(?:\.\d{1,6})?Z$"
+_OCTET = r"(?:25[0-5]|2[0-4]\d|1\d\d|[1-9]?\d)"
+_ONE_LINE = r"[^\n\r\x{2028}\x{2029}]*"
 
 
-def _escaped(characters: Sequence[str]) -> str:
-    return "".join(f"\\x{{{ord(each):x}}}" for each in characters[:_LONGEST])
+def _escaped(characters: Sequence[str | None]) -> str:
+    return "".join(f"\\x{{{ord(each):x}}}" if each else "(?s:.)" for each in characters)
 
 
-def exactly(text: str) -> str:
-    return "^" + _escaped(text)
+def exactly(text: str) -> Sieve:
+    return Sieve(f"^{_escaped(text)}$", f"^{_escaped(text)}$") if len(text) <= _LONGEST else Sieve()
 
 
-def wildcard(runs: list[list[str | None]]) -> str:
-    return _escaped(
-        max((piece for run in runs for piece in "".join(each or "\0" for each in run).split("\0")), key=len)
-    )
+def wildcard(runs: list[list[str | None]]) -> Sieve:
+    if sum(map(len, runs)) + len(runs) > _LONGEST:
+        return Sieve()
+    pattern = f"^{_ONE_LINE.join(map(_escaped, runs))}$"
+    return Sieve(pattern, None if any(None in run for run in runs) else pattern)
 
 
-def instants(first: float, last: float) -> str | None:
-    """Lets by the days around the span, as an offset can shift the date, and all that is not an ISO timestamp."""
+def instants(first: float, last: float) -> Sieve:
+    """An offset can shift a date, so the days next to the span are possible, as is all that is not ISO 8601."""
+    if not 0 <= last - first <= _MOST_DAYS * _DAY:
+        return Sieve()
     try:
-        start, end = (dates.moment_at(int(each)).date() for each in (first, last))
-        if (end - start).days > _MOST_DAYS:
-            return None
-        days = [str(start + timedelta(days=number)) for number in range(-2, (end - start).days + 3)]
+        starts = range(int(first) // _DAY * _DAY - _DAY, int(last) + _DAY + 1, _DAY)
+        days = {str(dates.moment_at(start).date()): first <= start <= last - _DAY + 1 for start in starts}
     except OverflowError:
-        return None
-    return rf"^(?:{'|'.join(days)}|.{{0,10}}$|.{{10}}[^T]|.{{4}}[^-]|.{{7}}[^-]|.{{0,10}}\n)"
+        return Sieve()
+    whole = "|".join(day for day, is_inside in days.items() if is_inside)
+    other = r"(?s:.{0,12}$|.{4}[^-]|.{7}[^-]|.{10}[^T]|.{11}(?:[3-9]|2[4-9]))"
+    return Sieve(f"^(?:{'|'.join(days)}|{other})", f"^(?:{whole}){_TIME_IN_UTC}" if whole else None)
 
 
-def addresses(version: int, first: int, last: int) -> str | None:
-    """Lets by the addresses whose first two numbers could fit, and all blocks."""
+def addresses(version: int, first: int, last: int) -> Sieve:
+    """Goes by the first two numbers of an IPv4 address. Any block is possible."""
     if version == 6:
-        return ":"
+        return Sieve(":")
     if not 0 <= first <= last < 2**32 or first >> 24 != last >> 24:
-        return None
-    seconds = "|".join(str(number & 255) for number in range(first >> 16, (last >> 16) + 1))
-    return rf"^{first >> 24}\.(?:{seconds})\.|/"
+        return Sieve()
+    starts = range(first >> 16 << 16, last + 1, 1 << 16)
+    seconds = {str(start >> 16 & 255): first <= start <= last - 0xFFFF for start in starts}
+    whole = "|".join(second for second, is_inside in seconds.items() if is_inside)
+    certain = rf"^{first >> 24}\.(?:{whole})\.{_OCTET}\.{_OCTET}$" if whole else None
+    return Sieve(rf"^{first >> 24}\.(?:{'|'.join(seconds)})\.|/", certain)
