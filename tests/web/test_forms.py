@@ -62,7 +62,8 @@ def test_every_steps_form_keeps_its_example(client, owner, post, make, name, exa
 
 
 @pytest.mark.parametrize("name", STEPS.names())
-def test_a_new_or_garbled_step_shows_its_form(client, make, name):
+def test_a_new_or_garbled_step_shows_its_form(client, owner, make, name):
+    owner.user_permissions.add(Permission.objects.get(codename="use_commands"))
     garbled = {key: [{"odd": [1]}, None] for key in STEPS[name].settings["properties"]}
     table = {"name": "t", "source": {"type": "csv", "path": "in.csv"}}
     pipeline = make(
