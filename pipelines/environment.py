@@ -1,4 +1,4 @@
-"""What a pipeline can reach from the web: its own uploads, and the connections that its owner may use."""
+"""What a pipeline can reach from the web: its own uploads, and the connections that the acting user may use."""
 
 import re
 from collections.abc import Collection, Iterator, Sequence
@@ -34,6 +34,7 @@ def file_name(path: str) -> str:
 class WebEnvironment(Environment):
     def __init__(self, pipeline: Pipeline, run: Run | None = None) -> None:
         self.pipeline = pipeline
+        self._actor_id = run.started_by_id if run else pipeline.actor_id
         self.copies = pipeline.folder / "copies"
         self.tested_answers = pipeline.folder / "tested"
         self.kept_answers = run.kept_answers if run else None
@@ -53,7 +54,7 @@ class WebEnvironment(Environment):
             raise Invalid(*problems)
 
     def allows_commands(self) -> bool:
-        return may_use_commands(self.pipeline.owner_id)
+        return may_use_commands(self._actor_id)
 
     def find(self, path: str) -> list[Path]:
         return Folder(self.pipeline.folder / "uploads", confined=True).find(file_name(path))
@@ -62,7 +63,7 @@ class WebEnvironment(Environment):
         return self._results / file_name(path)
 
     def connection(self, name: str) -> str:
-        usable = {each.name: each for each in Connection.objects.usable_by(self.pipeline.owner_id)}
+        usable = {each.name: each for each in Connection.objects.usable_by(self._actor_id)}
         if name not in usable:
             unknown = _("There is no connection “%(name)s” that you may use.", name=name)
             raise invalid(with_suggestion(unknown, name, usable), "connection")

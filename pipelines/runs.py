@@ -110,7 +110,9 @@ def execute(run_id: int) -> None:
     status, errors, report = _Status.FAILED, [], []
     try:
         with recorder.beating():
-            report = run_pipeline(run.revision.document, WebEnvironment(run.revision.pipeline, run), run.parameters, recorder)
+            report = run_pipeline(
+                run.revision.document, WebEnvironment(run.revision.pipeline, run), run.parameters, recorder
+            )
         status = _Status.SUCCEEDED
     except Invalid as error:
         errors = [problem.describe() for problem in error.problems]

@@ -53,7 +53,7 @@ class Group:
 def context(request: HttpRequest, workspace: Workspace, panel: dict[str, Any]) -> dict[str, Any]:
     step, pipeline = workspace.card.settings, workspace.pipeline
     operation = api_descriptions.operation_of(pipeline, step)
-    usable = Connection.objects.usable_by(pipeline.owner_id).serving("rest_api")
+    usable = Connection.objects.usable_by(pipeline.actor_id).serving("rest_api")
     offers = schema_forms.Offers({"connection": [each.name for each in usable]})
     entries = {setting: _entries(step, place, operation) for place, setting in SETTING_OF.items()}
     others = {setting: _others(step.get(setting, {}), described) for setting, described in entries.items()}

@@ -4,13 +4,14 @@ from django.views.decorators.http import require_POST
 
 from pipelines import runs
 from pipelines.models import Pipeline, Run
+from pipelines.rights import Right
 
-from .access import pipeline_view
+from .access import posting_needs
 from .hosts import allow_if_asked
 
 
 @require_POST
-@pipeline_view
+@posting_needs(Right.RUN)
 def retry(request: HttpRequest, pipeline: Pipeline, run_id: int) -> HttpResponse:
     run = get_object_or_404(Run, revision__pipeline=pipeline, pk=run_id)
     allow_if_asked(request)

@@ -16,7 +16,9 @@ _HOST_AND_PORT = r"\A([a-z0-9_.-]+|\[[0-9a-f:.]+\])(:[0-9]{1,5})?\Z"
 
 class ConnectionQuerySet(models.QuerySet["Connection"]):
     def usable_by(self, user: Any) -> ConnectionQuerySet:
-        return self.filter(models.Q(owner=user) | models.Q(shared=True))
+        from ..access import Right, permitted  # which imports the models
+
+        return self.filter(pk__in=permitted(user, Connection, Right.RUN).values("pk"))
 
     def serving(self, type: object) -> ConnectionQuerySet:
         """Those that a source, step or target of this type can name."""

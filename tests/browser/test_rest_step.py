@@ -1,11 +1,14 @@
 import os
 import signal
-import subprocess
+import sys
+from contextlib import suppress
+from pathlib import Path
 
 import pytest
 from playwright.sync_api import expect
 
 from tests.shop_api import TOKEN, shop_api
+from tests.test_serve import descendants
 
 
 @pytest.fixture
@@ -81,14 +84,16 @@ def test_a_get_and_a_post_step_are_built_from_a_description(editor, page, api):
     ]
 
 
-def workers_of(server):
-    """The children of this server's Celery process."""
-    listing = subprocess.run(["ps", "-Aww", "-o", "pid=,ppid=,args="], capture_output=True, text=True, check=True)
-    rows = [line.split(maxsplit=2) for line in listing.stdout.splitlines()]
-    celery = {pid for pid, parent, command in rows if parent == str(server.process.pid) and " worker" in command}
-    return [int(pid) for pid, parent, _command in rows if parent in celery]
+def running_worker(server):
+    """Of this server's processes, the one that has kept answers open."""
+    for pid in descendants(server.process.pid)[0]:
+        with suppress(FileNotFoundError):
+            if any(".answers" in os.path.realpath(file) for file in Path(f"/proc/{pid}/fd").iterdir()):
+                return int(pid)
+    pytest.fail("No worker is writing answers.")
 
 
+@pytest.mark.skipif(sys.platform != "linux", reason="The worker is found through /proc.")
 def test_a_killed_run_is_retried_without_calling_twice(editor, page, server, api):
     step = {"type": "rest_api", "server": api.url, "path": "/products/${product}", "concurrency": 1}
     columns = [{"name": "title", "path": "$.title"}]
@@ -98,8 +103,7 @@ def test_a_killed_run_is_retried_without_calling_twice(editor, page, server, api
     editor.press(f"Allow {api.host}")
     assert api.stalled.wait(30)
     log = server.errors.read_text()
-    for pid in workers_of(server):
-        os.kill(pid, signal.SIGKILL)
+    os.kill(running_worker(server), signal.SIGKILL)
     expect(page.get_by_role("alert")).to_contain_text("The worker stopped")
 
     api.stalls_at = None

@@ -64,5 +64,5 @@ def _scalar(variant: Variant) -> Any:
     if kind in ("integer", "number"):
         lowest = variant.get("minimum")
         return lowest if json_type(lowest) in ("integer", kind) else 0
-    plain = {"boolean": False, "null": None, "object": {}, "array": []}
+    plain: dict[str, Any] = {"boolean": False, "null": None, "object": {}, "array": []}
     return plain.get(kind, _BY_FORMAT.get(str(variant.get("format")), "text"))

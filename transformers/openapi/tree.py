@@ -37,7 +37,8 @@ class Node:
 
 
 def from_schema(shape: Shape) -> Node:
-    return _grow((shape, ()), _describe_schema)
+    start: _Placed = (shape, ())
+    return _grow(start, _describe_schema)
 
 
 def from_answers(answers: Sequence[Any]) -> Node:
