@@ -102,7 +102,7 @@ def _offers(workspace: Workspace) -> schema_forms.Offers:
     if card.is_step and isinstance(card.settings.get("table"), str):
         with suppress(Invalid):
             others = [column.name for column in table.flow.table(card.settings["table"]).columns]
-    connections = Connection.objects.usable_by(workspace.pipeline.owner_id).serving(card.settings.get("type"))
+    connections = Connection.objects.usable_by(workspace.pipeline.actor_id).serving(card.settings.get("type"))
     names = {
         "column": [column.name for column in workspace.entering],
         "other-column": others,

@@ -13,6 +13,8 @@ class PipelinesConfig(AppConfig):
     verbose_name = _("Pipelines")
 
     def ready(self) -> None:
+        from . import audit  # noqa: F401 (its receivers)
+
         for model in ("Pipeline", "Run"):
             pre_delete.connect(_delete_folder, self.get_model(model))
         pre_delete.connect(_delete_upload, self.get_model("Upload"))

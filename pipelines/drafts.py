@@ -12,9 +12,10 @@ from transformers import limits
 from transformers.document import FORMAT, Document, from_json, to_json
 from transformers.problems import invalid
 
-from . import commands
+from . import audit, commands
 from .models import Pipeline, Table, Transformation
 from .refusals import Conflict, Refused
+from .rights import Right
 
 _UNDO_STEPS = 100
 _PARTS = ("source", "target", "rejects", "tests")
@@ -25,7 +26,9 @@ def create(owner: Any, document: Document) -> Pipeline:
         raise invalid(commands.REFUSAL)
     with transaction.atomic():
         pipeline = Pipeline.objects.create(owner=owner)
+        pipeline.actor_id, pipeline.right = owner.pk, Right.OWN
         _store(pipeline, document)
+        audit.record(owner, audit.Action.CREATED, pipeline)
     return pipeline
 
 
@@ -66,6 +69,7 @@ def editing(pipeline: Pipeline, version: int, burst: str = "") -> Iterator[Docum
                 pk__in=list(pipeline.snapshots.values_list("pk", flat=True)[_UNDO_STEPS:])
             ).delete()
         _store(pipeline, document)
+        audit.record_edit(pipeline)
 
 
 def before_burst(pipeline: Pipeline, burst: str) -> Document:
@@ -86,6 +90,7 @@ def undo(pipeline: Pipeline, version: int, *, redo: bool = False) -> None:
         pipeline.snapshots.create(document=before, undone=not redo)
         _store(pipeline, snapshot.document)
         snapshot.delete()
+        audit.record_edit(pipeline)
 
 
 def _check_limits(document: Document) -> None:
@@ -96,7 +101,7 @@ def _check_limits(document: Document) -> None:
 
 
 def _check_commands(pipeline: Pipeline, before: Document, after: Document) -> None:
-    if not commands.may_change(pipeline.owner_id, before, after):
+    if not commands.may_change(pipeline.actor_id, before, after):
         raise Refused(commands.REFUSAL.render(_))
 
 

@@ -18,9 +18,10 @@ def execute_run(run_id: int) -> None:
 
 
 @shared_task
-def make_copies(pipeline_id: int, index: int) -> None:
+def make_copies(pipeline_id: int, index: int, user_id: int | None = None) -> None:
     """Validating a table parses the files that it reads into their columnar copies."""
     if pipeline := Pipeline.objects.filter(pk=pipeline_id).first():
+        pipeline.actor_id = user_id
         document = drafts.document_of(pipeline)
         if index < len(document["tables"]):
             with planning(pipeline, document, "validate") as plan:

@@ -23,7 +23,7 @@ from .refusals import Refused
 
 def receive(pipeline: Pipeline, name: str, stream: Any, size: int) -> Upload:
     """Store `size` bytes under the name or, if that is taken, under a numbered one."""
-    if is_bundle(name) and not commands.may_use_commands(pipeline.owner_id):
+    if is_bundle(name) and not commands.may_use_commands(pipeline.actor_id):
         advice = _("If the zip file holds data, unpack it first.")
         raise Refused(f"{commands.REFUSAL.render(_)} {advice}")
     if size > settings.UPLOAD_BYTES:
@@ -53,10 +53,11 @@ def _check_bundle(file: Path, name: str) -> None:
 
 
 def reuse(pipeline: Pipeline, name: str) -> None:
-    """Give the pipeline its owner's latest upload of that name, if there is one."""
-    if is_bundle(name) and not commands.may_use_commands(pipeline.owner_id):
+    """Give the pipeline the acting user's latest upload of that name, if there is one."""
+    if is_bundle(name) and not commands.may_use_commands(pipeline.actor_id):
         return
-    theirs = Upload.objects.filter(pipeline__in=Pipeline.objects.visible_to(pipeline.owner), name=file_name(name))
+    # Not from shared pipelines: anyone could then slip a file into a user's imports by sharing it.
+    theirs = Upload.objects.filter(pipeline__owner=pipeline.actor_id, name=file_name(name))
     if (upload := theirs.first()) and upload.pipeline != pipeline and upload.path.exists():
         _adopt(pipeline, name, upload.path)
 

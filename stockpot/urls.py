@@ -1,6 +1,7 @@
 from django.contrib import admin
 from django.urls import include, path
 
+handler403 = "editor.views.access.forbidden"
 urlpatterns = [
     path("admin/", admin.site.urls),
     path("api/", include("pipelines.api.urls")),

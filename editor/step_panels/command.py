@@ -22,7 +22,7 @@ from ..workspace import Card, Workspace, part_url
 def context(request: HttpRequest, workspace: Workspace, panel: dict[str, Any]) -> dict[str, Any]:
     names = [upload.name for upload in workspace.pipeline.uploads.all() if uploads.is_bundle(upload.name)]
     panel["field_named"]["asset"].options = [(name, name, False) for name in names]
-    return {"may_use_commands": commands.may_use_commands(workspace.pipeline.owner_id), "refusal": commands.REFUSAL}
+    return {"may_use_commands": commands.may_use_commands(workspace.pipeline.actor_id), "refusal": commands.REFUSAL}
 
 
 def untried(workspace: Workspace) -> Card | None:

@@ -2,15 +2,18 @@
 
 import socket
 from collections.abc import Callable
-from functools import wraps
+from functools import partial, wraps
 from typing import Any
 
 from django.contrib import messages
 from django.http import Http404, HttpRequest, HttpResponse, HttpResponseBase
-from django.shortcuts import get_object_or_404, redirect, render
+from django.shortcuts import redirect, render
 from django.utils.http import url_has_allowed_host_and_scheme
+from django.utils.translation import gettext as _
 from django_htmx.http import push_url, reswap, retarget
 
+from pipelines import access
+from pipelines.access import Right
 from pipelines.models import Pipeline
 from pipelines.refusals import Conflict, Refused
 from transformers.document import Document
@@ -18,12 +21,13 @@ from transformers.document import Document
 View = Callable[..., HttpResponseBase]
 
 
-def pipeline_view(view: View) -> View:
-    """Gives the view the user's pipeline in place of its id. Anyone else's does not exist."""
+def pipeline_view(view: View, to_post: Right = Right.EDIT, to_get: Right = Right.VIEW) -> View:
+    """Gives the view the pipeline in place of its id, acting as the user. Reading needs View, and all else Edit."""
 
     @wraps(view)
     def wrapper(request: HttpRequest, pipeline_id: int, **more: Any) -> HttpResponseBase:
-        pipeline = get_object_or_404(Pipeline.objects.visible_to(request.user), pk=pipeline_id)
+        right = to_get if request.method in ("GET", "HEAD") else to_post
+        pipeline = access.find(request.user, Pipeline, right, pk=pipeline_id)
         try:
             response = view(request, pipeline, **more)
         except Conflict:
@@ -36,6 +40,19 @@ def pipeline_view(view: View) -> View:
         return response
 
     return wrapper
+
+
+def posting_needs(right: Right) -> Callable[[View], View]:
+    """`pipeline_view`, for a view whose posts need another right than Edit."""
+    return partial(pipeline_view, to_post=right)
+
+
+def forbidden(request: HttpRequest, exception: Exception) -> HttpResponse:
+    """A script gets the reason as text, to show it over the page."""
+    reason = str(exception) or _("You do not have the permission for this.")
+    if request.headers.get("Sec-Fetch-Mode", "navigate") != "navigate" or "HX-Request" in request.headers:
+        return HttpResponse(reason, "text/plain; charset=utf-8", 403)
+    return render(request, "403.html", {"reason": reason}, status=403)
 
 
 def as_banner(response: HttpResponse) -> HttpResponse:

@@ -10,10 +10,11 @@ from django.utils.http import content_disposition_header
 from django.utils.translation import gettext as _
 from django.views.decorators.http import require_POST
 
-from pipelines import drafts, imports
+from pipelines import access, drafts, imports
 from pipelines.environment import file_name, planning
 from pipelines.models import Pipeline, Run
 from pipelines.refusals import Refused
+from pipelines.rights import Right
 from transformers import parameters
 from transformers.messages import Message
 from transformers.problems import Invalid
@@ -23,14 +24,14 @@ from .. import diagram
 from ..schema_forms import typed_number
 from ..templatetags.stockpot import say
 from ..workspace import part_url
-from .access import back, pipeline_view, version
+from .access import back, pipeline_view, posting_needs, version
 
 
 def home(request: HttpRequest) -> HttpResponse:
     latest = Run.objects.filter(revision__pipeline=OuterRef("pk")).values("status")[:1]
-    pipelines = Pipeline.objects.visible_to(request.user).annotate(size=Count("tables"), status=Subquery(latest))
+    pipelines = access.permitted(request.user, Pipeline).annotate(size=Count("tables"), status=Subquery(latest))
     context = {
-        "pipelines": pipelines.order_by("-updated"),
+        "pipelines": pipelines.select_related("owner").order_by("-updated"),
         "examples": imports.examples(),
         "statuses": Run.Status.choices,
     }
@@ -124,7 +125,7 @@ def undo(request: HttpRequest, pipeline: Pipeline, redo: bool) -> HttpResponse:
 
 
 @require_POST
-@pipeline_view
+@posting_needs(Right.OWN)
 def delete(request: HttpRequest, pipeline: Pipeline) -> HttpResponse:
     messages.success(request, _("“%(name)s” was deleted.") % {"name": pipeline.name})
     pipeline.delete()

@@ -28,7 +28,7 @@ def preview(request: HttpRequest, pipeline: Pipeline, index: int, part: str) -> 
         context: dict[str, Any] = {"workspace": opened, "card": opened.card, "whole": whole}
         context["awaits_copy"] = _awaits_copy(opened.table)
         if context["awaits_copy"] and cache.add(f"copy/{pipeline.pk}/{index}/{pipeline.version}", True, 30):
-            tasks.make_copies.delay(pipeline.pk, index)
+            tasks.make_copies.delay(pipeline.pk, index, pipeline.actor_id)
         context["untried"] = command.untried(opened)
         try:
             if opened.shown_mark >= 0 and not context["untried"]:

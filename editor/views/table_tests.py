@@ -14,6 +14,7 @@ from pipelines import drafts, table_tests
 from pipelines.environment import WebEnvironment
 from pipelines.models import Pipeline
 from pipelines.refusals import Refused
+from pipelines.rights import Right
 from transformers.document import to_json
 from transformers.messages import shortened
 from transformers.problems import Cancelled
@@ -22,7 +23,7 @@ from transformers.testing.running import Verdict, verdicts
 from transformers.yaml_format import to_yaml
 
 from ..workspace import part_url
-from .access import abandoned, number, pipeline_view, table_of, version
+from .access import abandoned, number, pipeline_view, posting_needs, table_of, version
 
 _ROWS_SHOWN = 50
 _COLUMNS_SHOWN = 40
@@ -41,7 +42,7 @@ def page(request: HttpRequest, pipeline: Pipeline, index: int) -> HttpResponse:
 
 
 @require_POST  # since a test may run commands
-@pipeline_view
+@posting_needs(Right.VIEW)
 def results(request: HttpRequest, pipeline: Pipeline, index: int) -> HttpResponse:
     document = drafts.document_of(pipeline)
     table_of(document, index)

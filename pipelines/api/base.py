@@ -5,15 +5,16 @@ from contextlib import contextmanager
 from typing import Any, TypeVar
 
 from django.db.models import QuerySet
-from django.shortcuts import get_object_or_404
 from drf_spectacular.utils import OpenApiParameter, extend_schema
 from rest_framework.generics import GenericAPIView
+from rest_framework.permissions import SAFE_METHODS
 from rest_framework.response import Response
 
 from transformers.document import Document
 from transformers.plan import check_shape
 
-from .. import drafts
+from .. import access, drafts
+from ..access import Right
 from ..models import Pipeline
 from . import shapes
 
@@ -29,11 +30,14 @@ def described(name: str, answer: Any, status: int = 200, **more: Any) -> Callabl
 
 
 class View(GenericAPIView):
+    needs: dict[str | None, Right] = {}  # by method, where that is not View to read and Edit to write
+
     def pipelines(self) -> QuerySet[Pipeline]:
-        return Pipeline.objects.visible_to(self.request.user)
+        return access.permitted(self.request.user, Pipeline)
 
     def pipeline(self) -> Pipeline:
-        return get_object_or_404(self.pipelines(), pk=self.kwargs["pipeline"])
+        right = Right.VIEW if self.request.method in SAFE_METHODS else self.needs.get(self.request.method, Right.EDIT)
+        return access.find(self.request.user, Pipeline, right, pk=self.kwargs["pipeline"])
 
     def version(self, pipeline: Pipeline) -> int:
         given = self.request.headers.get("X-Version", str(pipeline.version))

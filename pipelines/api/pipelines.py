@@ -15,6 +15,7 @@ from transformers.yaml_format import to_yaml
 from .. import drafts, imports, revisions, uploads
 from ..environment import planning
 from ..refusals import Refused
+from ..rights import Right
 from . import shapes
 from .base import VERSION, View, described
 from .protocol import as_json, body
@@ -43,6 +44,8 @@ class Pipelines(View):
 
 
 class OnePipeline(View):
+    needs = {"DELETE": Right.OWN}
+
     @described("pipelines_read", shapes.PipelineWhole)
     def get(self, request: Request, pipeline: int) -> Response:
         return Response(shapes.PipelineWhole(self.pipeline()).data)
@@ -71,6 +74,8 @@ class Export(View):
 
 
 class Validate(View):
+    needs = {"POST": Right.VIEW}
+
     @described("pipelines_validate", shapes.Verdict, request=None)
     def post(self, request: Request, pipeline: int) -> Response:
         """Every problem of the draft. Nothing is written or sent."""

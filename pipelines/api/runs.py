@@ -11,11 +11,14 @@ from rest_framework.response import Response
 from .. import runs
 from ..models import Run
 from ..refusals import Refused
+from ..rights import Right
 from . import shapes
 from .base import View, described
 
 
 class _RunView(View):
+    needs = {"POST": Right.RUN}
+
     def runs(self) -> QuerySet[Run]:
         return Run.objects.filter(revision__pipeline=self.pipeline()).select_related("revision__pipeline")
 

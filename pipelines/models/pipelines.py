@@ -11,12 +11,14 @@ from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 
 from ..fields import DocumentField, user_field
+from ..rights import Right
 
 
 class PipelineQuerySet(models.QuerySet["Pipeline"]):
     def visible_to(self, user: Any) -> PipelineQuerySet:
-        """Every lookup on a user's behalf starts here."""
-        return self.filter(owner=user)
+        from ..access import permitted  # which imports the models
+
+        return self.filter(pk__in=permitted(user, Pipeline).values("pk"))
 
 
 class Pipeline(models.Model):
@@ -30,6 +32,10 @@ class Pipeline(models.Model):
 
     objects = PipelineQuerySet.as_manager()
 
+    # Set by `access.find`. Nobody acts through a pipeline that was loaded otherwise, so it reaches no connection.
+    actor_id: int | None = None
+    right: int = 0
+
     class Meta:
         ordering = ["-updated"]
         verbose_name, verbose_name_plural = _("pipeline"), _("pipelines")
@@ -40,6 +46,11 @@ class Pipeline(models.Model):
 
     def get_absolute_url(self) -> str:
         return reverse("pipeline", args=[self.pk])
+
+    @property
+    def may(self) -> dict[str, bool]:
+        """For templates, which leave out what the user cannot do: `pipeline.may.edit`."""
+        return {each.name.lower(): self.right >= each for each in Right}
 
     @property
     def folder(self) -> Path:
