@@ -15,7 +15,8 @@ from transformers.messages import _ as message
 from transformers.problems import invalid
 from transformers.rest.connections import parse
 
-from . import api_connections
+from . import access, api_connections, audit
+from .access import Right
 from .models import Connection
 
 
@@ -52,9 +53,12 @@ class ConnectionForm(api_connections.ApiFields):
 
     def clean_name(self) -> str:
         name: str = self.cleaned_data["name"]
-        if Connection.objects.filter(name__iexact=name).exclude(owner=self.owner, name=name).exists():
+        if Connection.objects.filter(name__iexact=name).exists() and not self._replaced(name):
             raise forms.ValidationError(gettext("Another connection has this name."))
         return name
+
+    def _replaced(self, name: str) -> Connection | None:
+        return access.permitted(self.owner, Connection, Right.EDIT).filter(name=name).first()
 
     def clean(self) -> None:
         data = self.cleaned_data
@@ -84,13 +88,17 @@ class ConnectionForm(api_connections.ApiFields):
         return f"{data['kind']}://{user}:{password}@{host}{port}/{database}"
 
     def save(self) -> Connection:
-        """A connection of the user's own with that name is replaced."""
+        """A connection with that name, which the user may edit, is replaced."""
         data = self.cleaned_data
-        connection = Connection.objects.filter(name=data["name"]).first() or Connection(
-            name=data["name"], owner=self.owner
-        )
-        connection.kind, connection.shared, connection.address = data["kind"], data.get("shared", False), self.address()
+        connection = self._replaced(data["name"]) or Connection(name=data["name"], owner=self.owner)
+        action, was_shared = audit.Action.CHANGED if connection.pk else audit.Action.CREATED, connection.shared
+        connection.kind, connection.address = data["kind"], self.address()
+        if connection.owner == self.owner:
+            connection.shared = data.get("shared", was_shared)
         connection.save()
+        audit.record(self.owner, action, connection)
+        if connection.shared != was_shared:
+            audit.record(self.owner, audit.Action.UNSHARED if was_shared else audit.Action.SHARED, connection, "*")
         return connection
 
 

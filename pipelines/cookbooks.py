@@ -7,6 +7,8 @@ from django.utils.translation import gettext as _
 from transformers import schema
 from transformers.document import Settings
 
+from . import access, audit
+from .access import Right
 from .models.cookbooks import SavedCookbook
 from .refusals import Refused
 
@@ -19,20 +21,42 @@ def save(owner: Any, name: str, step: Settings, *, replace: bool) -> SavedCookbo
     name = " ".join(name.split())
     if not name or len(name) > _LONGEST_NAME or not name.isprintable():
         raise Refused(_("A cookbook needs a name of at most %(limit)s characters.") % {"limit": _LONGEST_NAME})
-    settings = {key: value for key, value in step.items() if key not in _OF_THE_STEP}
-    if not settings:
-        raise Refused(_("This cookbook is empty, so there is nothing to save."))
+    settings = _settings_of(step)
     own = SavedCookbook.objects.filter(owner=owner)
     exists = own.filter(name=name).exists()
     if exists and not replace:
         raise Refused(_("You have a cookbook “%(name)s” already. Choose another name, or replace it.") % {"name": name})
     if not exists and own.count() >= MOST_SAVED:
         raise Refused(_("You can save at most %(limit)s cookbooks. Delete one first.") % {"limit": MOST_SAVED})
-    return own.update_or_create(owner=owner, name=name, defaults={"settings": settings})[0]
+    saved, is_new = own.update_or_create(owner=owner, name=name, defaults={"settings": settings})
+    audit.record(owner, audit.Action.CREATED if is_new else audit.Action.CHANGED, saved)
+    return saved
 
 
-def find(owner: Any, id: int) -> SavedCookbook:
-    if found := SavedCookbook.objects.filter(owner=owner, pk=id).first():
+def _settings_of(step: Settings) -> Settings:
+    if settings := {key: value for key, value in step.items() if key not in _OF_THE_STEP}:
+        return settings
+    raise Refused(_("This cookbook is empty, so there is nothing to save."))
+
+
+def overwrite(user: Any, id: int, step: Settings) -> SavedCookbook:
+    saved = find(user, id, Right.EDIT)
+    saved.settings = _settings_of(step)
+    saved.save()
+    audit.record(user, audit.Action.CHANGED, saved)
+    return saved
+
+
+def delete(user: Any, id: int) -> SavedCookbook:
+    saved = find(user, id, Right.OWN)
+    audit.record(user, audit.Action.DELETED, saved)
+    saved.delete()
+    return saved
+
+
+def find(user: Any, id: int, right: Right = Right.VIEW) -> SavedCookbook:
+    if found := access.permitted(user, SavedCookbook).filter(pk=id).first():
+        access.require(found, right)
         return found
     raise Refused(_("This cookbook has been deleted."))
 

@@ -4,6 +4,7 @@ from typing import Any
 
 from django.core.exceptions import ValidationError
 
+from . import audit
 from .models.connections import Host
 
 
@@ -22,6 +23,7 @@ def allow_or_ask(user: Any, name: str) -> None:
     except ValidationError:
         return
     if may_allow(user):
-        Host.objects.update_or_create(name=name, defaults={"allowed": True, "user": user})
+        host, _is_new = Host.objects.update_or_create(name=name, defaults={"allowed": True, "user": user})
+        audit.record(user, audit.Action.CREATED, host)
     else:
         Host.objects.get_or_create(name=name, defaults={"allowed": False, "user": user})

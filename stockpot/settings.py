@@ -1,7 +1,9 @@
+import os
 from pathlib import Path
 
 from transformers.catalogue import locale_folders
 
+from . import deployment
 from .data_folder import data_folder, secret
 
 _PACKAGE = Path(__file__).resolve().parent
@@ -16,7 +18,13 @@ UPLOAD_BYTES = 5 * 1024**3
 DATA_UPLOAD_MAX_NUMBER_FIELDS = 20_000  # a source's form has two for each column
 
 DEBUG = False
-ALLOWED_HOSTS = ["127.0.0.1", "localhost"]
+ALLOWED_HOSTS = [*deployment.hosts(), "127.0.0.1", "localhost"]
+if deployment.switch("STOCKPOT_TLS"):
+    SECURE_PROXY_SSL_HEADER = ("HTTP_X_FORWARDED_PROTO", "https")
+    SECURE_SSL_REDIRECT = SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = True
+    SECURE_REDIRECT_EXEMPT = [r"^health/$"]
+    SECURE_HSTS_SECONDS = 365 * 24 * 3600
+    SECURE_HSTS_INCLUDE_SUBDOMAINS = SECURE_HSTS_PRELOAD = True
 ROOT_URLCONF = "stockpot.urls"
 
 INSTALLED_APPS = [
@@ -64,7 +72,8 @@ TEMPLATES = [
 ]
 
 DATABASES = {
-    "default": {
+    "default": deployment.database()
+    or {
         "ENGINE": "django.db.backends.sqlite3",
         "NAME": DATA / "stockpot.sqlite3",
         "CONN_MAX_AGE": None,
@@ -78,6 +87,8 @@ DATABASES = {
 }
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 
+AUTHENTICATION_BACKENDS = ["pipelines.lockout.LockingBackend"]
+PASSWORD_RESET_TIMEOUT = 24 * 60 * 60
 LOGIN_URL = "sign-in"
 LOGIN_REDIRECT_URL = "home"
 LOGOUT_REDIRECT_URL = "sign-in"
@@ -119,14 +130,33 @@ STATIC_URL = "static/"
 STATICFILES_DIRS = [RESOURCES / "static"]
 WHITENOISE_USE_FINDERS = True
 
-CELERY_BROKER_TRANSPORT = "stockpot.broker:Transport"
-CELERY_BROKER_URL = "filesystem://localhost//"
-CELERY_BROKER_TRANSPORT_OPTIONS = {
-    "data_folder_in": str(DATA / "queue"),
-    "data_folder_out": str(DATA / "queue"),
-    "control_folder": str(DATA / "queue" / "control"),
-    "polling_interval": 0.05,
-}
+RUN_SECONDS = deployment.number("STOCKPOT_RUN_SECONDS", 24 * 3600)
+RUN_MEGABYTES = deployment.number("STOCKPOT_RUN_MEGABYTES", max(4096, 1024 * (os.cpu_count() or 1)))
+TABLES_AT_ONCE = deployment.number("STOCKPOT_TABLES_AT_ONCE", 2)
+WORKER_SILENCE_SECONDS = deployment.number("STOCKPOT_WORKER_SILENCE_SECONDS", 30)
+
+CELERY_BROKER_TRANSPORT_OPTIONS: dict[str, object]
+if _redis := deployment.redis():
+    CELERY_BROKER_URL = _redis
+    CELERY_BROKER_TRANSPORT_OPTIONS = {
+        "visibility_timeout": deployment.number("STOCKPOT_VISIBILITY_SECONDS", 3600),
+        "socket_connect_timeout": 2,
+        "socket_timeout": 5,
+        "socket_keepalive": True,
+    }
+    CELERY_WORKER_DISABLE_PREFETCH = True  # a busy worker must not keep a task from an idle one
+else:
+    CELERY_BROKER_TRANSPORT = "stockpot.broker:Transport"
+    CELERY_BROKER_URL = "filesystem://localhost//"
+    CELERY_BROKER_TRANSPORT_OPTIONS = {
+        "data_folder_in": str(DATA / "queue"),
+        "data_folder_out": str(DATA / "queue"),
+        "control_folder": str(DATA / "queue" / "control"),
+        "polling_interval": 0.05,
+    }
+CELERY_BROKER_CONNECTION_MAX_RETRIES = None
+CELERY_TASK_PUBLISH_RETRY_POLICY = {"max_retries": 1, "interval_start": 0}  # workers find what was not sent
+CELERY_WORKER_MAX_MEMORY_PER_CHILD = max(RUN_MEGABYTES // 4, 256) * 1024  # what a run leaves counts against the next
 CELERY_TASK_IGNORE_RESULT = True
 CELERY_WORKER_ENABLE_REMOTE_CONTROL = False
 

@@ -249,6 +249,11 @@ def save_cookbook(edit: Edit) -> None:
     messages.success(edit.request, _("The cookbook was saved as “%(name)s”.") % {"name": saved.name})
 
 
+def overwrite_cookbook(edit: Edit) -> None:
+    saved = cookbooks.overwrite(edit.request.user, number(edit.get("id")), edit.cookbook.step)
+    messages.success(edit.request, _("The cookbook was saved as “%(name)s”.") % {"name": saved.name})
+
+
 def use_cookbook(edit: Edit) -> None:
     saved = cookbooks.find(edit.request.user, number(edit.get("id")))
     cookbooks.use(saved, edit.cookbook.step)
@@ -257,8 +262,7 @@ def use_cookbook(edit: Edit) -> None:
 
 
 def delete_cookbook(edit: Edit) -> None:
-    saved = cookbooks.find(edit.request.user, number(edit.get("id")))
-    saved.delete()
+    saved = cookbooks.delete(edit.request.user, number(edit.get("id")))
     messages.success(edit.request, _("The saved cookbook “%(name)s” was deleted.") % {"name": saved.name})
 
 
@@ -267,6 +271,6 @@ ACTIONS: dict[str, Callable[[Edit], None]] = {
     for action in (
         *(select, connect, disconnect, remove_mapping, add_source, add_target, add_transformer, add_key, set_mode),
         *(move, remove, save, type_columns, from_target, from_file, remove_unmapped, accept),
-        *(save_cookbook, use_cookbook, delete_cookbook),
+        *(save_cookbook, overwrite_cookbook, use_cookbook, delete_cookbook),
     )
 }

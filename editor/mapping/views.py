@@ -7,7 +7,8 @@ from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.utils.translation import gettext as _
 
-from pipelines import drafts
+from pipelines import access, drafts
+from pipelines.access import Right
 from pipelines.models import Pipeline
 from pipelines.models.cookbooks import SavedCookbook
 from pipelines.refusals import Conflict, Refused
@@ -16,7 +17,7 @@ from transformers.document import Settings
 
 from .. import panel, workspace
 from ..templatetags.stockpot import say
-from ..views.access import pipeline_view, position_of, table_of, version
+from ..views.access import position_of, posting_needs, table_of, version
 from ..workspace import Workspace
 from . import board
 from .actions import ACTIONS, Edit
@@ -27,7 +28,7 @@ from .proposals import proposals, sampled_sources
 _CHAIN_VALUES = [{"text": name, "name": name, "kind": ""} for name in ("value", "value1", "value2", "value3")]
 
 
-@pipeline_view
+@posting_needs(Right.VIEW)  # selecting is a post too
 def mapper(request: HttpRequest, pipeline: Pipeline, index: int, part: str) -> HttpResponse:
     if request.method == "POST":
         return _edit(request, pipeline, index, part)
@@ -52,6 +53,8 @@ def _edit(request: HttpRequest, pipeline: Pipeline, index: int, part: str) -> Ht
     data = request.GET if request.content_type == "application/octet-stream" else request.POST
     if not (action := ACTIONS.get(data.get("action", ""))):
         raise Http404
+    if data["action"] != "select":
+        access.require(pipeline, Right.EDIT)
     burst = f"{index}/{part}/{data['burst'][:32]}" if data.get("burst") else ""
     try:
         with drafts.editing(pipeline, version(request), burst) as document:
@@ -87,6 +90,7 @@ def _context(request: HttpRequest, opened: Workspace, selected: str) -> dict[str
         "board": board.drawn(opened, link, found),
         "inspector": inspector,
         "proposals": found,
-        "saved": SavedCookbook.objects.filter(owner=request.user.pk).defer("settings"),
+        "saved": access.permitted(request.user, SavedCookbook).select_related("owner").defer("settings"),
+        "Right": {each.name: each for each in Right},
         "burst": secrets.token_hex(4),
     }

@@ -7,6 +7,9 @@ from django.db import transaction
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.utils.crypto import constant_time_compare
+from django.views.decorators.debug import sensitive_post_parameters
+
+from pipelines import invitations
 
 
 def _is_new() -> bool:
@@ -30,3 +33,17 @@ def setup(request: HttpRequest, token: str) -> HttpResponse:
     login(request, form.save())
     file.unlink()
     return redirect("home")
+
+
+@login_not_required
+@sensitive_post_parameters()
+def join(request: HttpRequest, token: str) -> HttpResponse:
+    """An invitation's link."""
+    if invitation := invitations.presented(token):
+        form = UserCreationForm(request.POST or None)  # type: ignore[var-annotated]
+        if not form.is_valid():
+            return render(request, "account/join.html", {"form": form, "invitation": invitation})
+        if invitations.accept(invitation, user := form.save(commit=False)):
+            login(request, user)
+            return redirect("home")
+    return render(request, "account/join.html", status=404)

@@ -1,11 +1,12 @@
 from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
-from django.shortcuts import get_object_or_404, redirect, render
+from django.shortcuts import redirect, render
 from django.utils.translation import gettext as _
 from django.views.decorators.debug import sensitive_post_parameters
 from django.views.decorators.http import require_POST
 
-from pipelines import connections
+from pipelines import access, audit, connections
+from pipelines.access import Right
 from pipelines.hosts import may_allow
 from pipelines.models import Connection
 from pipelines.models.connections import Host
@@ -23,7 +24,8 @@ def listing(request: HttpRequest) -> HttpResponse:
         return _report_test(request, form.save())
     context = {
         "form": form,
-        "connections": Connection.objects.usable_by(request.user),
+        "connections": access.permitted(request.user, Connection).select_related("owner"),
+        "Right": {each.name: each for each in Right},
         "hosts": Host.objects.select_related("user") if may_allow(request.user) else [],
     }
     if refused := request.session.pop("refused", None):
@@ -48,12 +50,14 @@ def _report_test(request: HttpRequest, connection: Connection) -> HttpResponse:
 
 @require_POST
 def test(request: HttpRequest, name: str) -> HttpResponse:
-    connection = get_object_or_404(Connection.objects.usable_by(request.user), name=name)
+    connection = access.find(request.user, Connection, Right.RUN, name=name)
     hosts.allow_if_asked(request)
     return _report_test(request, connection)
 
 
 @require_POST
 def delete(request: HttpRequest, name: str) -> HttpResponse:
-    get_object_or_404(Connection, name=name, owner=request.user).delete()
+    connection = access.find(request.user, Connection, Right.OWN, name=name)
+    audit.record(request.user, audit.Action.DELETED, connection)
+    connection.delete()
     return redirect("connections")

@@ -7,7 +7,7 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.views.decorators.http import require_POST
 
-from pipelines import hosts
+from pipelines import audit, hosts
 from pipelines.models.connections import Host
 from transformers.messages import Message
 from transformers.problems import Invalid, RunFailed
@@ -39,5 +39,7 @@ def decide(request: HttpRequest) -> HttpResponse:
     if not hosts.may_allow(request.user):
         raise PermissionDenied
     allow_if_asked(request)
-    Host.objects.filter(name=request.POST.get("remove", "")).delete()
+    if removed := Host.objects.filter(name=request.POST.get("remove", "")).first():
+        audit.record(request.user, audit.Action.DELETED, removed)
+        removed.delete()
     return redirect("connections")

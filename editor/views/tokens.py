@@ -6,6 +6,7 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.utils.translation import gettext as _
 from django.views.decorators.http import require_POST
 
+from pipelines import audit
 from pipelines.models.tokens import Token
 
 
@@ -19,6 +20,7 @@ def listing(request: HttpRequest) -> HttpResponse:
 @require_POST
 def revoke(request: HttpRequest, number: int) -> HttpResponse:
     token = get_object_or_404(Token, user=request.user, pk=number)
+    audit.record(request.user, audit.Action.DELETED, token)
     token.delete()
     messages.success(request, _("The token “%(name)s” was revoked.") % {"name": token.name})
     return redirect("tokens")

@@ -6,7 +6,7 @@ from .pipelines import Pipeline
 
 
 class SavedCookbook(models.Model):
-    """A cookbook step's settings, to be copied into other pipelines of the same user."""
+    """A cookbook step's settings, to be copied into other pipelines."""
 
     owner = user_field(_("owner"), models.CASCADE)
     name = models.CharField(_("name"), max_length=200)

@@ -14,7 +14,7 @@ from ..fields import user_field
 _USE_NOTED_EVERY = timedelta(minutes=1)  # so that reading through the API does not write each time
 
 
-def _digest(secret: str) -> str:
+def digest_of(secret: str) -> str:
     """A secret has 256 random bits, so a slow hash would add nothing."""
     return hashlib.sha256(secret.encode(errors="replace")).hexdigest()
 
@@ -39,12 +39,12 @@ class Token(models.Model):
     def issue(cls, user: Any, name: str) -> str:
         """Returns the secret, which is not stored."""
         secret = "stockpot_" + secrets.token_urlsafe(32)
-        cls.objects.create(user=user, name=name, digest=_digest(secret))
+        cls.objects.create(user=user, name=name, digest=digest_of(secret))
         return secret
 
     @classmethod
     def presented(cls, secret: str) -> Token | None:
-        token = cls.objects.select_related("user").filter(digest=_digest(secret), user__is_active=True).first()
+        token = cls.objects.select_related("user").filter(digest=digest_of(secret), user__is_active=True).first()
         if token and (not token.used or timezone.now() - token.used > _USE_NOTED_EVERY):
             cls.objects.filter(pk=token.pk).update(used=timezone.now())
         return token

@@ -7,3 +7,4 @@ import "./saving.js";
 import "./cards.js";
 import "./fields.js";
 import "./completion.js";
+import "./read_only.js";

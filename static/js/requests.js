@@ -9,7 +9,10 @@ document.addEventListener("htmx:configRequest", ({ detail }) => {
 });
 
 for (const type of ["htmx:responseError", "htmx:sendError"]) {
-  document.addEventListener(type, () => showError(find("#page").dataset.failed));
+  document.addEventListener(type, ({ detail: { xhr } }) => {
+    const hasReason = xhr.status === 403 && xhr.getResponseHeader("Content-Type").startsWith("text/plain");
+    showError(hasReason ? xhr.responseText : find("#page").dataset.failed);
+  });
 }
 
 onPage(() => {

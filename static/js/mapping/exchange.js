@@ -60,7 +60,7 @@ async function send(mapper, { fields, file, form, focus }) {
   if (file) headers["Content-Type"] = "application/octet-stream";
   const response = await fetch(url, { method: "POST", headers, body: file ?? fields }).catch(() => null);
   const text = await response?.text().catch(() => "");
-  if (response?.status === 422) return text;
+  if ([403, 422].includes(response?.status) && !text?.startsWith("<")) return text;
   if (!response?.ok || response.redirected || !text) return page.failed;
   page.version = response.headers.get("X-Version");
   find("#alerts").replaceChildren();
