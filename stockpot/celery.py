@@ -5,7 +5,8 @@ from celery import Celery
 from django.conf import settings
 
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "stockpot.settings")
-Path(str(settings.CELERY_BROKER_TRANSPORT_OPTIONS["control_folder"])).mkdir(parents=True, exist_ok=True)
+if _folder := settings.CELERY_BROKER_TRANSPORT_OPTIONS.get("control_folder"):
+    Path(str(_folder)).mkdir(parents=True, exist_ok=True)
 
 app = Celery("stockpot")
 app.config_from_object("django.conf:settings", namespace="CELERY")
