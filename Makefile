@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: install run test lint bench
+.PHONY: install run test lint bench messages
 
 install: .venv/.installed
 	@$(BIN)/python -m compileall -q stockpot transformers pipelines editor
@@ -26,3 +26,6 @@ lint: install
 
 bench: install
 	$(BIN)/python -m benchmarks $(ARGS)
+
+messages: install
+	$(BIN)/python -m stockpot.languages

@@ -1,0 +1,1 @@
+"""The translation catalogues under locale/: finding the text, keeping them current, checking and compiling them."""
