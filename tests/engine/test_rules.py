@@ -167,3 +167,10 @@ def test_a_value_that_doubles_again_and_again_is_a_row_error(doubling):
     chain = [{"follow": f"t{number}", "tag": f"t{number + 1}", **doubling} for number in range(60)]
     with pytest.raises(RunFailed, match="too large"):
         Engine.load(text_of([COPY | {"tag": "t0"}, *chain])).apply([{"a": "x" * 100_000}])
+
+
+@pytest.mark.parametrize("last", ["c", ""])
+def test_a_copied_column_keeps_a_record_alive_only_where_it_has_a_value(kitchen, last):
+    step = rules({"source": "b", "target": "kept"}, COPY, {"follow": "t", "validation": "number"}, on_error="empty")
+    rows = kitchen.rows(f"a,b\n1,a\n9007199254740993,b\nx,{last}\n", step)
+    assert rows == [("a", 1), (None, None), *[("c", None)] * bool(last)]

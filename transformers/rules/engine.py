@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
@@ -32,6 +33,8 @@ class Work:
     records: list[Record | None] | None = None
     errors: dict[int, Message] = field(default_factory=dict)
     cancelled: Callable[[], bool] = bool
+    # Targets among `Engine.plain_copies` that the caller has for every row. Records only get a stand-in for them.
+    copied: Collection[str] = ()
     # Told of each phase's end, and of each rule that was applied.
     watch: Callable[[str, Extractor | Follower | None, Work], None] = lambda phase, rule, work: None
 
@@ -100,6 +103,23 @@ class Engine:
         extracting = [rule.extraction.names for each in self.selectors for rule in each.extractors if self.extracts]
         return united([*selecting, *extracting])
 
+    def plain_copies(self) -> dict[str, str]:
+        """The sources of those targets that are copied for every record, and that no other rule reads or writes."""
+        everything = self.program.selectors.get("*")
+        followers = [rule for each in self.selectors for rule in each.followers]
+        if not (everything and self.extracts and "selection" in self.phases) or any(
+            each.is_opaque for each in followers
+        ):
+            return {}
+        paths = [rule.target for each in self.selectors for rule in each.extractors]
+        paths += [path for rule in followers for path in (*rule.sources, rule.target)]
+        uses = Counter(path.root for path in paths)
+        return {
+            rule.target.text: rule.extraction.source.text
+            for rule in everything.extractors
+            if uses[rule.target.text] == 1 and not (rule.extraction.convert or rule.extraction.expression)
+        }
+
     def apply(self, records: Sequence[Record]) -> list[Record]:
         """The records that come out. Raises `RunFailed` if a rule fails on one."""
         work = self.run(self.start(Records(records)))
@@ -153,12 +173,13 @@ class Engine:
 
     def _extract(self, work: Work) -> None:
         records: list[Any] = [None] * work.source.count
+        new_record = dict.fromkeys(work.copied, True).copy
         for row in work.alive:
-            records[row] = {}
+            records[row] = new_record()
         work.records = records
         for selector in self.selectors:
             if rows := work.matches[selector.query.text]:
-                for extractor in selector.extractors:
+                for extractor in (each for each in selector.extractors if each.target.text not in work.copied):
                     with timed(work.cancelled, extractor.line):
                         _write(records, extractor, rows, _extracted(work, extractor, rows))
                     work.watch("extraction", extractor, work)
@@ -213,8 +234,7 @@ def _extracted(work: Work, extractor: Extractor, rows: Rows) -> Iterable[Any]:
 
     if extraction.expression:
         return map(computed, rows, work.source.whole(rows, extraction.names))
-    values = work.source.values(extraction.source, rows)
-    return map(extraction.convert, values) if extraction.convert else values
+    return extraction.of_all(work.source.values(extraction.source, rows))
 
 
 def _write(records: list[Record], extractor: Extractor, rows: Rows, values: Any) -> None:

@@ -23,6 +23,7 @@ class Extraction:
         self.convert: Callable[[Any], Any] | None = None
         self._multivalue = options.get("multivalue")
         self._lists_text = False
+        self._take: Callable[[str], Any] = str
         if pattern := options.text("regex", None):
             self._lists_text = self._multivalue is True
             self.convert = self._on_texts(_by_pattern(Pattern.written(pattern), every=self._lists_text))
@@ -39,6 +40,11 @@ class Extraction:
                 else made
             )
 
+    def of_all(self, values: list[Any]) -> list[Any]:
+        """The results for many values of the source."""
+        convert, take = self.convert, self._take
+        return [take(value) if type(value) is str else convert(value) for value in values] if convert else values
+
     def of(self, record: Record) -> Any:
         if self.expression:
             return self.expression(record)
@@ -53,6 +59,8 @@ class Extraction:
         return source
 
     def _on_texts(self, take: Callable[[str], Any]) -> Callable[[Any], Any]:
+        self._take = take
+
         def convert(value: Any) -> Any:
             if type(value) is str:
                 return take(value)

@@ -36,6 +36,12 @@ class Follower:
     target: Path
 
     @property
+    def is_opaque(self) -> bool:
+        """Whether it may touch other fields than its sources and its target."""
+        simple = self.name == "extraction" and "exp" not in self.options and self.options.get("mutate") is not False
+        return self.operation.on_record and not simple
+
+    @property
     def replaces_field(self) -> bool:
         """Whether it turns one top-level field into its new value."""
         on_value = self.operation.cardinality == "one-to-one" and not self.operation.on_record

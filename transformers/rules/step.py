@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import gc
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from itertools import repeat
 from typing import TYPE_CHECKING, Any
@@ -72,20 +72,28 @@ class RulesStep:
             self.types = column_types(engine, {column.name: column.type for column in self.given})
         self.types |= {name: JSON for name in settings.get("json_columns", []) if name in self.types}
         followers = (each for selector in engine.selectors for each in selector.followers)
-        self.may_stray = any(each.operation.on_record and each.name != "extraction" for each in followers)
+        self.may_stray = any(each.is_opaque for each in followers)
         self.reads_carried = self.carried is not None and "selection" not in engine.phases
 
     def build(self, flow: Flow) -> None:
         engine = self.engine
         read = tables.inputs(flow, self.given, engine.names)
 
+        positions = {column.name: position for position, column in enumerate(read)}
+        copies = {
+            target: positions[source]
+            for target, source in engine.plain_copies().items()
+            if source in positions and read[positions[source]].type == self.types.get(target) != JSON
+        }
+
         def process(batches: Iterator[pa.RecordBatch], job: Job) -> Iterator[Answer]:
             for batch in batches:
+                copied = {target: batch.column(at) for target, at in copies.items() if not batch.column(at).null_count}
                 matched = tables.parsed(batch.column(len(read))) if self.reads_carried else None
                 work = engine.start(TableRecords(batch, read), matched)
-                work.cancelled = job.cancelled
+                work.cancelled, work.copied = job.cancelled, copied
                 with _collector_paused():
-                    answer = Answer(self.answer(engine.run(work)))
+                    answer = Answer(self.answer(engine.run(work), copied))
                     del work
                 yield answer
 
@@ -107,7 +115,7 @@ class RulesStep:
         names = unique_names([column.name for column in columns])
         flow.columns = [Column(name, column.type, column.id) for name, column in zip(names, columns, strict=True)]
 
-    def answer(self, work: Work) -> list[pa.Array]:
+    def answer(self, work: Work, copied: Mapping[str, pa.Array]) -> list[pa.Array]:
         """The batch's outputs. Values that their columns cannot hold are added to the work's errors."""
         import pyarrow as pa
 
@@ -115,13 +123,13 @@ class RulesStep:
         if self.starts_carrying:
             made.append(pa.array(map(dumps, work.selectors_by_row()), pa.string()))
         if self.engine.changes:
-            made += self._columns(work)
+            made += self._columns(work, copied)
         errors = pa.nulls(count, pa.string())
         if work.errors:
             errors = pa.array([str(work.errors[row]) if row in work.errors else None for row in range(count)])
         return [_marks(work.alive, count), errors, *made]
 
-    def _columns(self, work: Work) -> list[pa.Array]:
+    def _columns(self, work: Work, copied: Mapping[str, pa.Array]) -> list[pa.Array]:
         import pyarrow as pa
         import pyarrow.compute as pc
 
@@ -131,17 +139,18 @@ class RulesStep:
         if self.may_stray and (strays := set().union(*records) - self.types.keys()):
             message = _("An operation wrote “%(name)s”, which it does not declare.", name=min(map(str, strays)))
             errors = {position: message for position, record in enumerate(records) if not strays.isdisjoint(record)}
-        arrays = [
-            tables.array_of(name, type, list(map(dict.get, records, repeat(name))), errors)
+        arrays = {
+            name: tables.array_of(name, type, list(map(dict.get, records, repeat(name))), errors)
             for name, type in self.types.items()
-        ]
-        for position, message in errors.items():
-            work.errors[work.alive[position]] = message
+            if name not in copied
+        }
+        work.errors |= {work.alive[position]: message for position, message in errors.items()}
         places = pc.inverse_permutation(pa.array(work.alive, pa.int32()), max_index=work.source.count - 1)
-        if errors:
-            failed = _marks([work.alive[position] for position in errors], work.source.count)
-            places = pc.if_else(failed, None, places)
-        return [array.take(places) for array in arrays]
+        columns = [copied[name] if name in copied else arrays[name].take(places) for name in self.types]
+        if work.errors:
+            failed = _marks(list(work.errors), work.source.count)
+            return [pc.if_else(failed, None, column) for column in columns]
+        return columns
 
 
 @contextmanager

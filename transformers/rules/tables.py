@@ -112,10 +112,11 @@ class TableRecords(Records):
             cells: list[Any] = self._taken(name, rows).to_pylist()
             return cells
         known = self._parsed[name]
-        if new := [row for row in rows if known[row] is MISSING]:
-            for row, value in zip(new, parsed(self._taken(name, new)), strict=True):
-                known[row] = value
-        return [known[row] for row in rows]
+        new = [row for row in rows if known[row] is MISSING]
+        values: list[Any] = parsed(self._taken(name, new)) if new else []
+        for row, value in zip(new, values, strict=True):
+            known[row] = value
+        return values if len(new) == len(rows) else [known[row] for row in rows]
 
 
 def parsed(cells: pa.Array) -> Any:

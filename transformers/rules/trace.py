@@ -59,7 +59,7 @@ def trace(
 
     for records in _entering(preview, mark):
         work = _started(step, records, cancelled)
-        step.answer(step.engine.run(work))
+        step.answer(step.engine.run(work), {})
         failed = set(work.errors)
         passed = sorted({*work.alive, *failed} if settings.get("on_error") == "empty" else {*work.alive} - failed)
         candidates, position = (passed, number - left - 1) if of_result else (range(len(records)), number - entered - 1)
