@@ -1,35 +1,30 @@
 """A run's life: queued, claimed by one worker, and ended. The database is its record; the broker carries its id."""
 
 import logging
-import threading
 import time
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
 from datetime import datetime
 from pathlib import Path
 from typing import Any
 
 import msgspec
-from django.db import connection, transaction
-from django.db.models import QuerySet
-from django.utils import timezone
+from django.db import Error as DatabaseError
+from django.db import transaction
 from django.utils.translation import gettext
 
-from transformers.messages import Message, _, shortened
+from transformers.messages import Message, _
 from transformers.parameters import resolve
 from transformers.problems import Cancelled, Invalid, RunFailed
 from transformers.report import TableReport
 from transformers.rest import journal
+from transformers.run import explain
 from transformers.run import run as run_pipeline
-from transformers.watch import Observer
 
-from . import tasks
+from . import attempts, tasks
 from .environment import WebEnvironment
 from .models import Pipeline, Revision, Run
+from .recorder import Recorder, patiently, repeating, time_limit
 from .refusals import Refused
 
-_HEARTBEAT_SECONDS = 0.25
-_PRINTED_LINES, _PRINTED_CHARACTERS = 1_000, 2_000
 _Status = Run.Status
 logger = logging.getLogger(__name__)
 
@@ -80,100 +75,38 @@ def wait_for_end(run: Run, seconds: float) -> None:
 
 def cancel(run: Run) -> None:
     runs = Run.objects.filter(pk=run.pk)
-    _end(runs.filter(status=_Status.QUEUED), _Status.CANCELLED, [Cancelled().message])
+    attempts.end(runs.filter(status=_Status.QUEUED), _Status.CANCELLED, [Cancelled().message])
     runs.filter(status=_Status.RUNNING).update(cancelling=True)
 
 
-def cancel_running() -> None:
-    Run.objects.filter(status=_Status.RUNNING).update(cancelling=True)
-
-
-def mark_lost(runs: QuerySet[Run]) -> None:
-    _end(runs.filter(status=_Status.RUNNING), _Status.FAILED, [_("The worker stopped before the run had finished.")])
-
-
-def recover() -> None:
-    """Before the worker starts: end the runs that its predecessor left, and queue the waiting ones again."""
-    mark_lost(Run.objects.all())
-    for run in Run.objects.filter(status=_Status.QUEUED).order_by("pk"):
-        tasks.execute_run.delay(run.pk)
-
-
 def execute(run_id: int) -> None:
-    runs = Run.objects.filter(pk=run_id)
-    if not runs.filter(status=_Status.QUEUED).update(status=_Status.RUNNING, started=timezone.now()):
+    if not (attempt := attempts.claim_run(run_id)):
         return  # cancelled, or delivered twice
-    run = runs.select_related("revision__pipeline").get()
-    _remove_old_answers(run.revision.pipeline)
-    recorder = _Recorder(runs)
-    recorder.log(_("Started revision %(number)s.", number=run.revision.number))
+    run, recorder = patiently(lambda: (attempt.run, Recorder(attempt)))
     status, errors, report = _Status.FAILED, [], []
     try:
-        with recorder.beating():
-            report = run_pipeline(
-                run.revision.document, WebEnvironment(run.revision.pipeline, run), run.parameters, recorder
-            )
+        _remove_old_answers(run.revision.pipeline)
+        recorder.log(_("Started revision %(number)s.", number=run.revision.number))
+        with repeating(recorder.beat):
+            environment = WebEnvironment(run.revision.pipeline, run)
+            report = run_pipeline(run.revision.document, environment, run.parameters, recorder)
         status = _Status.SUCCEEDED
     except Invalid as error:
         errors = [problem.describe() for problem in error.problems]
-    except RunFailed as error:
-        status, errors = _Status.CANCELLED if isinstance(error, Cancelled) else status, [error.message]
+    except Cancelled as error:
+        status, errors = (status, [time_limit()]) if recorder.is_overdue else (_Status.CANCELLED, [error.message])
+    except (RunFailed, OSError) as error:
+        errors = [explain(error)]
+    except DatabaseError:
+        logger.exception("Run %s lost the database", run_id)
+        patiently(lambda: attempts.lose(attempt))
+        return
     except Exception:
         logger.exception("Run %s crashed", run_id)
         errors = [_("The run met a fault in Stockpot itself. The server's log has the details.")]
     for message in errors or [_("Finished.")]:
         recorder.log(message)
-    _end(runs, status, errors, log=recorder.lines, report=msgspec.to_builtins(report))
-
-
-def _end(runs: QuerySet[Run], status: str, errors: list[Message], **more: Any) -> None:
-    runs.update(status=status, finished=timezone.now(), errors=msgspec.to_builtins(errors), **more)
-
-
-class _Recorder(Observer):
-    """Keeps the engine from waiting for the database: a thread of its own writes progress and reads a cancellation."""
-
-    def __init__(self, runs: QuerySet[Run]) -> None:
-        self._runs = runs
-        self._fraction, self._table, self._cancelled = 0.0, "", False
-        self._printed = 0
-        self.lines: list[Any] = []
-
-    def progress(self, table: str, fraction: float) -> None:
-        if table != self._table:
-            self.log(_("Working on the table “%(name)s”.", name=table))
-        self._table, self._fraction = table, fraction
-
-    def log(self, message: Message) -> None:
-        self.lines.append([timezone.now().isoformat(), msgspec.to_builtins(message)])
-
-    def show(self, lines: Sequence[str]) -> None:
-        room = _PRINTED_LINES - self._printed
-        super().show([shortened(line, _PRINTED_CHARACTERS) for line in lines[: max(room, 0)]])
-        if 0 <= room < len(lines):
-            self.log(_("Further printed rows are left out of the log."))
-        self._printed += len(lines)
-
-    def cancelled(self) -> bool:
-        return self._cancelled
-
-    @contextmanager
-    def beating(self) -> Iterator[None]:
-        done = threading.Event()
-
-        def beat() -> None:
-            while not done.wait(_HEARTBEAT_SECONDS):
-                self._runs.update(progress=self._fraction, log=list(self.lines))
-                self._cancelled = not self._runs.filter(cancelling=False).exists()
-            connection.close()
-
-        thread = threading.Thread(target=beat)
-        thread.start()
-        try:
-            yield
-        finally:
-            done.set()
-            thread.join()
+    patiently(lambda: attempts.finish(attempt, status, errors, log=recorder.lines, report=msgspec.to_builtins(report)))
 
 
 def log_of(run: Run) -> list[tuple[datetime, Message]]:

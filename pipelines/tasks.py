@@ -1,23 +1,45 @@
 """Celery's tasks. They carry ids only, and leave the work to the modules beside them."""
 
+import logging
 from typing import Any
 
 from celery import shared_task
-from celery.signals import task_failure
+from celery.contrib.django.task import DjangoTask
+from kombu.exceptions import OperationalError
 
 from . import drafts
 from .environment import planning
-from .models import Pipeline, Run
+from .models import Pipeline
+
+logger = logging.getLogger(__name__)
 
 
-@shared_task
+class _Hint(DjangoTask):  # type: ignore[misc]
+    """The work is in the database, where workers find it anyway. So a broker that is down fails no request."""
+
+    def apply_async(self, *arguments: Any, **options: Any) -> Any:
+        try:
+            return super().apply_async(*arguments, **options)
+        except (OperationalError, OSError) as error:
+            logger.error("The broker did not take a task: %s", error)
+            return None
+
+
+@shared_task(base=_Hint)
+def execute_slice(slice_id: int) -> None:
+    from . import slices  # which queues this task
+
+    slices.execute(slice_id)
+
+
+@shared_task(base=_Hint)
 def execute_run(run_id: int) -> None:
     from . import runs  # which queues this task
 
     runs.execute(run_id)
 
 
-@shared_task
+@shared_task(base=_Hint)
 def make_copies(pipeline_id: int, index: int, user_id: int | None = None) -> None:
     """Validating a table parses the files that it reads into their columnar copies."""
     if pipeline := Pipeline.objects.filter(pk=pipeline_id).first():
@@ -26,12 +48,3 @@ def make_copies(pipeline_id: int, index: int, user_id: int | None = None) -> Non
         if index < len(document["tables"]):
             with planning(pipeline, document, "validate") as plan:
                 plan.table(index, targets=False)
-
-
-@task_failure.connect
-def _end_lost_run(sender: Any, args: list[int], **signal: Any) -> None:
-    """Celery sends this from its main process when the one that ran a task was killed."""
-    from . import runs
-
-    if sender.name == execute_run.name:
-        runs.mark_lost(Run.objects.filter(pk=args[0]))

@@ -1,7 +1,10 @@
 import os
+import signal
+import threading
 from pathlib import Path
 
 from celery import Celery
+from celery.signals import worker_init
 from django.conf import settings
 
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "stockpot.settings")
@@ -12,3 +15,15 @@ app = Celery("stockpot")
 app.config_from_object("django.conf:settings", namespace="CELERY")
 app.set_default()  # for every thread of the web server
 app.autodiscover_tasks(["pipelines"])
+
+
+@worker_init.connect
+def _end_with_supervisor(**details: object) -> None:
+    """Without their supervisor's heartbeat, these processes would take runs only to have them taken away."""
+
+    def wait() -> None:
+        os.read(0, 1)  # see `processes.child`
+        os.killpg(0, signal.SIGKILL)
+
+    if "STOCKPOT_WORKER_ID" in os.environ:
+        threading.Thread(target=wait, daemon=True).start()

@@ -31,10 +31,18 @@ def _parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(prog="stockpot", description="Exact, fast data transformations.")
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
 
-    serve = commands.add_parser("serve", help="start the editor and its worker")
-    serve.add_argument("--port", type=int, default=8000, help="on 127.0.0.1 (default: 8000)")
-    serve.add_argument("--data", type=Path, metavar="DIR", help="the folder for the database, uploads and results")
-    serve.set_defaults(command=_serve)
+    serve = commands.add_parser("serve", help="start the editor, a worker and the scheduler")
+    serve.add_argument("--port", type=int, default=8000, help="(default: 8000)")
+    serve.add_argument("--host", default="127.0.0.1", metavar="ADDRESS", help="to listen on (default: 127.0.0.1)")
+    serve.add_argument("--web-only", action="store_true", help="leave the worker and the scheduler to other processes")
+    worker = commands.add_parser("worker", help="take runs from the queue")
+    worker.add_argument("--concurrency", type=_count, default=2, metavar="N", help="runs at once (default: 2)")
+    scheduler = commands.add_parser("scheduler", help="start scheduled runs, send notices and remove old runs")
+    for command, action in ((serve, _serve), (worker, _worker), (scheduler, _scheduler)):
+        command.add_argument(
+            "--data", type=Path, metavar="DIR", help="the folder for the database, uploads and results"
+        )
+        command.set_defaults(command=action)
 
     run = commands.add_parser("run", help="run a pipeline file")
     validate = commands.add_parser("validate", help="list every problem of a pipeline file")
@@ -89,6 +97,12 @@ def _assignment(text: str) -> tuple[str, str]:
     return name, value
 
 
+def _count(text: str) -> int:
+    if not (text.isdecimal() and 1 <= int(text) <= 256):
+        raise argparse.ArgumentTypeError("write a number from 1 to 256")
+    return int(text)
+
+
 def _say(message: object) -> None:
     print(message, file=sys.stderr)
 
@@ -96,7 +110,19 @@ def _say(message: object) -> None:
 def _serve(options: argparse.Namespace) -> int:
     from .serve import serve
 
-    return serve(options.port, options.data)
+    return serve(options.host, options.port, options.data, web_only=options.web_only)
+
+
+def _worker(options: argparse.Namespace) -> int:
+    from .worker import worker
+
+    return worker(options.concurrency, options.data)
+
+
+def _scheduler(options: argparse.Namespace) -> int:
+    from .worker import scheduler
+
+    return scheduler(options.data)
 
 
 def _schema(options: argparse.Namespace) -> int:

@@ -1,116 +1,97 @@
-"""`stockpot serve`: prepares the data folder, then runs the web server and the worker until either ends."""
+"""`stockpot serve`: prepares the data folder, then runs the web server, a worker and the scheduler until one ends."""
 
 import fcntl
-import os
-import shutil
-import signal
 import socket
-import subprocess
 import sys
+import threading
 import time
+from collections.abc import Callable
 from contextlib import ExitStack, suppress
 from pathlib import Path
 
+from django.db import Error as DatabaseError
+
 from .data_folder import data_folder, secret
+from .processes import CannotStart, child, scratch_folder, start_django, until_stopped
+from .worker import ROUND_SECONDS, Pool
 
-_GRACE_SECONDS = 5
+_RUNS_AT_ONCE = 2
 
 
-def serve(port: int, data: Path | None) -> int:
-    if data:
-        os.environ["STOCKPOT_DATA"] = str(data)
-    os.environ["DJANGO_SETTINGS_MODULE"] = "stockpot.settings"
-    for stop in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
-        signal.signal(stop, signal.default_int_handler)
+def serve(host: str, port: int, data: Path | None, *, web_only: bool) -> int:
+    def work(stack: ExitStack) -> int:
+        folder = data_folder()
+        if not web_only:
+            _lock(stack, folder)
+        listener = stack.enter_context(_listen(host, port))
+        start_django(migrate=True)
+        scratch = stack.enter_context(scratch_folder(folder / "tmp"))
+        command = (
+            f"gunicorn stockpot.wsgi --bind fd://{listener.fileno()} --workers 2 --threads 8 "
+            "--keep-alive 75 --graceful-timeout 1 --no-control-socket --log-level warning"
+        )
+        web = stack.enter_context(child(command.split(), scratch, [listener.fileno()]))
+        lives: dict[str, Callable[[], bool]] = {"web server": lambda: web.poll() is None}
+        if pool := None if web_only else _start_worker(stack, scratch):
+            lives |= {"worker": lambda: pool.process.poll() is None, "scheduler": _start_scheduler().is_alive}
+        _announce(f"http://{f'[{host}]' if ':' in host else host}:{listener.getsockname()[1]}", folder)
+        while not (ended := [name for name, is_alive in lives.items() if not is_alive()]):
+            if pool:
+                pool.look()
+            time.sleep(ROUND_SECONDS)
+        print(f"The {ended[0]} ended unexpectedly.", file=sys.stderr)
+        return 1
+
+    return until_stopped(work, data)
+
+
+def _lock(stack: ExitStack, folder: Path) -> None:
     try:
-        with ExitStack() as stack:
-            try:
-                folder = data_folder()
-                fcntl.flock(stack.enter_context((folder / "serve.lock").open("w")), fcntl.LOCK_EX | fcntl.LOCK_NB)
-            except BlockingIOError:
-                return _refuse(f"Another Stockpot is using the data folder {data_folder()}.")
-            except OSError as error:
-                return _refuse(f"The data folder {error.filename} cannot be used: {error.strerror}.")
-            try:
-                listener = stack.enter_context(socket.create_server(("127.0.0.1", port)))
-            except (OSError, OverflowError):
-                return _refuse(f"Port {port} is in use or not allowed. Choose another with --port.")
-            return _supervise(stack, folder, listener)
-    except KeyboardInterrupt:
-        return 0
+        fcntl.flock(stack.enter_context((folder / "serve.lock").open("w")), fcntl.LOCK_EX | fcntl.LOCK_NB)
+    except BlockingIOError:
+        raise CannotStart(f"Another Stockpot is using the data folder {folder}.") from None
+    except OSError as error:
+        raise CannotStart(f"The data folder {folder} cannot be used: {error.strerror}.") from None
 
 
-def _refuse(message: str) -> int:
-    print(message, file=sys.stderr)
-    return 2
+def _listen(host: str, port: int) -> socket.socket:
+    try:
+        return socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
+    except (OSError, OverflowError, TypeError):
+        raise CannotStart(f"Port {port} of {host} is in use or not allowed. Choose another with --port.") from None
 
 
-def _prepare(folder: Path) -> str | None:
-    """Returns the path at which the first administrator is created, if there is none."""
-    # Temporary files can be as large as the data, and a killed process leaves them behind.
-    shutil.rmtree(folder / "tmp", ignore_errors=True)
-    (folder / "tmp").mkdir(exist_ok=True)
-    os.environ.update(TMPDIR=str(folder / "tmp"), STOCKPOT_DATA=str(folder))
+def _start_worker(stack: ExitStack, scratch: Path) -> Pool:
+    from pipelines.models import Run
+    from pipelines.supervision import recover
 
-    import django
+    def cancel_own_runs() -> None:
+        with suppress(DatabaseError):
+            held = pool.supervisor.worker.attempts.filter(is_open=True, slice=None)
+            Run.objects.filter(attempts__in=held).update(cancelling=True)
+
+    name = f"{socket.gethostname()} (serve)"
+    recover(name)
+    pool = Pool(stack, name, _RUNS_AT_ONCE, scratch)
+    stack.callback(cancel_own_runs)
+    return pool
+
+
+def _start_scheduler() -> threading.Thread:
+    from pipelines.scheduler import main
+
+    thread = threading.Thread(target=main, daemon=True)
+    thread.start()
+    return thread
+
+
+def _announce(address: str, folder: Path) -> None:
     from django.conf import settings
     from django.contrib.auth import get_user_model
-    from django.core.management import call_command
     from django.urls import reverse
 
-    from . import celery  # noqa: F401 (tasks are sent through this app)
-
-    django.setup()
-    call_command("migrate", verbosity=0)
-
-    from pipelines.runs import recover
-
-    recover()
-    return None if get_user_model().objects.exists() else reverse("setup", args=[secret(settings.SETUP_TOKEN_FILE)])
-
-
-def _supervise(stack: ExitStack, folder: Path, listener: socket.socket) -> int:
-    setup = _prepare(folder)
-    commands = {
-        "web server": f"gunicorn stockpot.wsgi --bind fd://{listener.fileno()} --workers 2 --threads 8 "
-        "--keep-alive 75 --graceful-timeout 1 --no-control-socket --log-level warning",
-        "worker": "celery --quiet --app stockpot.celery worker --concurrency 2 --loglevel warning "
-        "--without-gossip --without-mingle --without-heartbeat",
-    }
-    children: dict[str, subprocess.Popen[bytes]] = {}
-    stack.callback(_stop, children)
-    for name, command in commands.items():
-        # Each has a process group of its own, so that it is stopped by us alone, with all that it started.
-        # -P and the working folder keep other packages called `transformers` or `editor` from being imported.
-        children[name] = subprocess.Popen(
-            [sys.executable, "-P", "-m", *command.split()],
-            cwd=folder / "tmp",
-            env=os.environ | {"C_FORCE_ROOT": "1"},
-            pass_fds=[listener.fileno()] if name == "web server" else [],
-            process_group=0,
-            stdin=subprocess.DEVNULL,
-        )
-    address = f"http://127.0.0.1:{listener.getsockname()[1]}"
     print(f"Stockpot is at {address}/ and keeps its data in {folder}. Ctrl-C stops it.", flush=True)
-    if setup:
-        print(f"Create the first administrator with this one-time link:\n\n    {address}{setup}\n", flush=True)
-    while not (ended := [name for name, child in children.items() if child.poll() is not None]):
-        time.sleep(0.2)
-    print(f"The {ended[0]} ended unexpectedly.", file=sys.stderr)
-    return 1
-
-
-def _stop(children: dict[str, subprocess.Popen[bytes]]) -> None:
-    from pipelines.runs import cancel_running
-
-    for stop in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
-        signal.signal(stop, signal.SIG_IGN)
-    cancel_running()
-    for child in children.values():
-        child.terminate()
-    for child in children.values():
-        with suppress(subprocess.TimeoutExpired):
-            child.wait(_GRACE_SECONDS)
-        with suppress(ProcessLookupError, PermissionError):
-            os.killpg(child.pid, signal.SIGKILL)
-        child.wait()
+    if not get_user_model().objects.exists():
+        address = f"https://{settings.ALLOWED_HOSTS[0]}" if settings.SECURE_SSL_REDIRECT else address
+        link = address + reverse("setup", args=[secret(settings.SETUP_TOKEN_FILE)])
+        print(f"Create the first administrator with this one-time link:\n\n    {link}\n", flush=True)

@@ -49,6 +49,7 @@ MIDDLEWARE = [
     "django.middleware.common.CommonMiddleware",
     "django.middleware.csrf.CsrfViewMiddleware",
     "django.contrib.auth.middleware.AuthenticationMiddleware",
+    "editor.middleware.account_preferences",
     "django_htmx.middleware.HtmxMiddleware",
     "editor.middleware.sign_in_on_whole_page",
     "django.contrib.auth.middleware.LoginRequiredMiddleware",
@@ -57,7 +58,8 @@ MIDDLEWARE = [
 ]
 TEMPLATES = [
     {
-        "BACKEND": "django.template.backends.django.DjangoTemplates",
+        "BACKEND": "stockpot.languages.templates.ExactTemplates",
+        "NAME": "django",
         "DIRS": [RESOURCES / "templates"],
         "APP_DIRS": True,
         "OPTIONS": {
@@ -122,7 +124,7 @@ SPECTACULAR_SETTINGS = {
 }
 
 LANGUAGE_CODE = "en"
-LANGUAGES = [("en", "English")]
+LANGUAGES = [("en", "English"), ("de", "Deutsch"), ("es", "Español"), ("ja", "日本語")]
 LOCALE_PATHS = [RESOURCES / "locale", *locale_folders()]
 TIME_ZONE = "UTC"
 

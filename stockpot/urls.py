@@ -2,7 +2,10 @@ from django.contrib import admin
 from django.urls import include, path
 
 handler403 = "editor.views.access.forbidden"
+from pipelines.health import health
+
 urlpatterns = [
+    path("health/", health, name="health"),
     path("admin/", admin.site.urls),
     path("api/", include("pipelines.api.urls")),
     path("", include("editor.urls")),

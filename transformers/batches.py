@@ -38,6 +38,7 @@ class Job:
     show: Callable[[Sequence[str]], None]  # to standard output, or a worker's log
     cancelled: Callable[[], bool]  # also true once a preview's time is up
     table: Callable[[OtherTable], pa.Table]
+    rows_before: int = 0  # of the step's input, if the batches are one slice of it
 
 
 Process = Callable[[Iterator["pa.RecordBatch"], Job], Iterator[Answer]]
@@ -53,3 +54,4 @@ class Work:
     process: Process
     effects: bool
     rows_per_batch: int
+    is_row_wise: Callable[[], bool]

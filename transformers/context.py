@@ -1,6 +1,7 @@
 """What sources, steps and targets may use while one pipeline is planned and run."""
 
 import itertools
+import os
 import shutil
 import tempfile
 from collections.abc import Callable, Hashable, Mapping
@@ -47,8 +48,8 @@ class Context:
 
     @cached_property
     def scratch(self) -> Path:
-        """A private folder that is deleted afterwards."""
-        folder = Path(tempfile.mkdtemp(prefix="stockpot-")).resolve()
+        """A private folder that is deleted afterwards. Its name tells a worker whose it was, should this be killed."""
+        folder = Path(tempfile.mkdtemp(prefix=f"stockpot-{os.getpid()}-")).resolve()
         self.cleanup.callback(shutil.rmtree, folder, ignore_errors=True)
         return folder
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterator, Sequence
 from contextlib import ExitStack, closing
 from typing import Any
 
@@ -60,7 +60,7 @@ class Feed:
             pipe = stack.enter_context(spooling.Pipe(schema, reader)) if reader else None
             result = stack.enter_context(spooling.Spool(self._context.scratch_file(".arrows"), schema))
             try:
-                for batch in stack.enter_context(closing(spooling.answered(work, self._job(), given, schema))):
+                for batch in stack.enter_context(closing(self._answered(given, schema))):
                     result.write(batch)
                     if pipe and not pipe.put(batch):
                         break
@@ -69,6 +69,16 @@ class Feed:
             except RunFailed as error:
                 raise Placed(self._placed(error.message)) from error
             self._connection.register(self._query.fed_relation, result)
+
+    def _answered(self, given: Iterator[pa.RecordBatch], schema: pa.Schema) -> Generator[pa.RecordBatch]:
+        work = self._work
+        if work.effects and not self._preview:
+            self._observer.sending()
+        elif (helpers := self._observer.helpers()) and work.is_row_wise():
+            from .slices import spread
+
+            return spread(self._query.table, work, self._job(), given, schema, helpers)
+        return spooling.answered(work, self._job(), given, schema)
 
     def _select(self, ids: Sequence[str]) -> str:
         return f"SELECT {', '.join([*ids, 'fate'])} FROM {self.upstream.all_rows(self.upstream.last.stage, ids)}"

@@ -174,13 +174,15 @@ class Flow:
         *,
         effects: bool = False,
         rows_per_batch: int = ROWS_PER_BATCH,
+        is_row_wise: Callable[[], bool] = bool,
     ) -> list[Column]:
         """Compute values in Python; see `batches`. They are returned as nameless columns, for the step to go on with.
 
         Work with `effects` starts only when the source's types are certain and the steps before it have succeeded.
+        Work that `is_row_wise` answers each row by that row alone and logs nothing, so workers can share it.
         """
         made = [self.new_column("", type) for type in outputs]
-        work = Work(self.end(), tuple(inputs), made, process, effects, rows_per_batch)
+        work = Work(self.end(), tuple(inputs), made, process, effects, rows_per_batch, is_row_wise)
         used = ", ".join(["0", *(column.id for column in inputs)])
         items = ", ".join(["*", *(f"concat({used}) AS {column.id}" for column in made[:1])])
         items += "".join(f", {made[0].id} AS {column.id}" for column in made[1:])

@@ -57,6 +57,10 @@ class TablePlan:
         """Those of its batch steps."""
         return [stage.work for stage in self.flow.stages if stage.work]
 
+    @property
+    def has_effects(self) -> bool:
+        return any(work.effects for work in self.works)
+
     def place(self, part: Part | int | None = None) -> Place:
         """The place of the table, of a part, or of the step with that number."""
         if not isinstance(part, int) or part == SOURCE:
@@ -126,6 +130,15 @@ class Plan:
                 self._plan_targets(table)
             self.tables[self._planning.pop()] = table
         return self.tables[index]
+
+    def works_of_step(self, index: int, number: int, entering: list[Column]) -> list[Work]:
+        """Build one step alone, for rows with these columns. Their table's source is not read."""
+        table = TablePlan(index, self._documents[index])
+        table.flow = Flow(self.context, lambda name: self._other(table, name))
+        columns = [replace(each, id=f"c{at}") for at, each in enumerate(entering)]
+        table.flow.start(Rows(_ONE_EMPTY_ROW, columns), "stop")
+        self._build(table.flow, number, table.steps[number])
+        return table.works
 
     @contextmanager
     def _problems_at(self, place: Place) -> Iterator[None]:

@@ -1,5 +1,7 @@
 """Running a pipeline: every table is staged, and then all targets are published, or none."""
 
+import copy
+import threading
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
@@ -17,7 +19,7 @@ from .rejects import Rejects, first_errors
 from .report import TableReport, from_tally, tally_sql
 from .sql import read_parquet
 from .stage import ROW_ERROR
-from .watch import Observer, watching
+from .watch import Observer, Stoppable, watching
 from .writing.writer import Writer, copy_statement
 
 
@@ -33,7 +35,7 @@ def run(
         context.cancelled = observer.cancelled
         try:
             plan = Plan(context, document, overrides).whole()
-            if not (context.guessed and any(work.effects for table in plan.tables.values() for work in table.works)):
+            if not (context.guessed and any(table.has_effects for table in plan.tables.values())):
                 return _Run(plan, observer).execute()
         except (Invalid, RunFailed) as error:
             # What went wrong may stem from judging a file by its first rows.
@@ -51,6 +53,7 @@ class _Run:
         self.tables = list(plan.tables.values())
         self.results: dict[int, Path] = {}
         self.files: list[Path] = []  # all that its SQL may reach
+        self.fractions = dict.fromkeys(plan.tables, 0.0)  # how far each table is
         self.staged: list[tuple[Writer, int, Place]] = []
 
     def execute(self) -> list[TableReport]:
@@ -61,8 +64,11 @@ class _Run:
             with self._failures_at(Place()):
                 self.files = [Path(file) for table in self.tables for file in files_read(table)]
                 self.files += [file for writer in writers for file in writer.staging_files()]
-                connection = stack.enter_context(duck.fenced(self.context.scratch, self.files))
-            reports = {table.index: self._stage(connection, table, done) for done, table in enumerate(self.tables)}
+            if min(self.observer.tables_at_once, len(self.tables)) > 1:
+                reports = self._side_by_side()
+            else:
+                connection = stack.enter_context(self._connect())
+                reports = {table.index: self._stage(connection, table) for table in self.tables}
             self.context.guessed = False  # every row has been seen
             for writer, count, place in self.staged:
                 with self._failures_at(place):
@@ -73,6 +79,26 @@ class _Run:
         for index in sorted(reports):
             self._log(reports[index], next(table for table in self.tables if table.index == index))
         return [reports[index] for index in sorted(reports)]
+
+    def _connect(self) -> duck.Connection:
+        with self._failures_at(Place()):
+            return duck.fenced(self.context.scratch, self.files)
+
+    def _side_by_side(self) -> dict[int, TableReport]:
+        from .side_by_side import each_table
+
+        failed, observer, beside = threading.Event(), self.observer, copy.copy(self)
+        beside.observer = Stoppable(observer, failed.is_set)
+
+        def stage(table: TablePlan) -> TableReport:
+            with self._connect() as connection:
+                return beside._stage(connection, table)
+
+        reports = each_table(self.tables, stage, observer.tables_at_once, failed.set)
+        # A database's tables are filled in the order of the file, which their foreign keys may need.
+        order = [writer for table in self.tables for writer in (table.target, table.rejects)]
+        self.staged.sort(key=lambda each: order.index(each[0]))
+        return reports
 
     def _publish(self) -> None:
         self.observer.publishing()
@@ -91,7 +117,7 @@ class _Run:
 
         return Query(table, table.marks[-1], stopping=stopping, result_of=result_of)
 
-    def _stage(self, connection: duck.Connection, table: TablePlan, done: int) -> TableReport:
+    def _stage(self, connection: duck.Connection, table: TablePlan) -> TableReport:
         query, rejects = self._query(table, stopping=True), Rejects(table)
         parts, tally = query.parts(), list[tuple[Any, ...]]()
         begun = furthest = 0.0
@@ -99,7 +125,8 @@ class _Run:
         def progress(fraction: float) -> None:
             nonlocal furthest
             furthest = max(furthest, (begun + fraction) / max(len(parts) - 1, 1))
-            self.observer.progress(table.name, (done + min(furthest, 1)) / len(self.tables))
+            self.fractions[table.index] = min(furthest, 1)
+            self.observer.progress(table.name, sum(self.fractions.values()) / len(self.tables))
 
         def finish(on: duck.Connection) -> None:
             sql = query.statement(tally_sql(query), [*rejects.copies(query), *self._result_copies(query)], shared=True)
@@ -123,6 +150,7 @@ class _Run:
                 with watching(connection, self.observer.cancelled):
                     connection.execute(table.rejects.copy(rejects.relation())).fetchall()
                 self.staged.append((table.rejects, report.rejected, table.place("rejects")))
+        self.fractions[table.index] = 1
         return report
 
     def _result_copies(self, query: Query) -> Iterator[str]:

@@ -3,16 +3,21 @@
 import threading
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from typing import Protocol
+from typing import TYPE_CHECKING, Protocol
 
 from . import duck
 from .messages import Message, _
+
+if TYPE_CHECKING:
+    from .slices import Helpers
 
 _INTERVAL_SECONDS = 0.02
 
 
 class Observer:
     """`progress` and `cancelled` are called often and from another thread, so they must be quick."""
+
+    tables_at_once = 1
 
     def progress(self, table: str, fraction: float) -> None:
         """`fraction` is that of the whole run."""
@@ -27,8 +32,26 @@ class Observer:
     def cancelled(self) -> bool:
         return False
 
+    def helpers(self) -> "Helpers | None":
+        """Other workers, to share a row-wise step with."""
+        return None
+
+    def sending(self) -> None:
+        """A step is about to act outside the run, which must then not be started again unasked."""
+
     def publishing(self) -> None:
         """From now on the run must not be interrupted."""
+
+
+class Stoppable(Observer):
+    """Passes everything on, and has one more reason to stop."""
+
+    def __init__(self, observer: Observer, stopped: Callable[[], bool]) -> None:
+        self._observer, self._stopped = observer, stopped
+        vars(self).update({name: getattr(observer, name) for name in ("progress", "log", "show", "helpers", "sending")})
+
+    def cancelled(self) -> bool:
+        return self._stopped() or self._observer.cancelled()
 
 
 class Interruptible(Protocol):

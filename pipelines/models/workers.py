@@ -47,6 +47,8 @@ class Worker(models.Model):
 class Slice(models.Model):
     """Some rows of a run that any worker may put through a row-wise step. It lasts until the run has the result."""
 
+    FOLDER = ".slices"  # in the run's
+
     class Status(models.TextChoices):
         WAITING = "waiting"
         TAKEN = "taken"

@@ -2,7 +2,7 @@ import io
 
 import pytest
 
-from pipelines import drafts, revisions, runs, uploads
+from pipelines import drafts, revisions, runs, supervision, uploads
 from pipelines.models import Run
 from pipelines.refusals import Refused
 from transformers import preview
@@ -57,7 +57,7 @@ def test_a_run_cancelled_in_the_queue_never_starts(pipeline):
 def test_a_restart_ends_the_runs_that_were_going(pipeline):
     queued(pipeline)
     Run.objects.update(status="running")
-    runs.recover()
+    supervision.recover("here")
     assert [str(error) for error in runs.errors_of(Run.objects.get())] == [
         "The worker stopped before the run had finished."
     ]

@@ -49,7 +49,7 @@ def keep_matching(flow: Flow, settings: Settings) -> None:
                 rows = query.pick(TableRecords(batch, inputs), range(batch.num_rows))
             yield Answer([_marks(rows, batch.num_rows)])
 
-    [matches] = flow.batch(inputs, [BOOLEAN], process)
+    [matches] = flow.batch(inputs, [BOOLEAN], process, is_row_wise=lambda: True)
     flow.keep(matches.id)
 
 
@@ -99,7 +99,9 @@ class RulesStep:
 
         inputs = [*read, self.carried] if self.carried and self.reads_carried else read
         outputs = [BOOLEAN, TEXT, *[JSON] * self.starts_carrying, *map(tables.carrier, self.types.values())]
-        kept, error, *made = flow.batch(inputs, outputs, process, rows_per_batch=ROWS_PER_BATCH)
+        kept, error, *made = flow.batch(
+            inputs, outputs, process, rows_per_batch=ROWS_PER_BATCH, is_row_wise=lambda: True
+        )
         cause = Column("cause", TEXT, error.id)
         flow.keep(kept.id, [Fault(f"{error.id} IS NOT NULL", _("A rule failed."), (cause,))])
         carried = self.carried if "output" not in engine.phases else None

@@ -28,6 +28,7 @@ if TYPE_CHECKING:
 
 PREVIEW_SECONDS = 3
 _LONGEST_ERROR = 500
+_LONGEST_VALUE = 40  # so that the advice after it is not cut off
 Replies = list[tuple[Reply, int]]  # each with the number of rows that it answers
 
 
@@ -54,13 +55,17 @@ class Script:
         pairs = [(BOOLEAN, wire.returned_type(Type(self.program.inputs[at].kind))) for at in self.carried]
         return [BOOLEAN, TEXT, *outputs, *(type for pair in pairs for type in pair)]
 
+    def is_row_wise(self) -> bool:
+        has_frame = any(self.program.scripts[part].strip() for part in ("start", "end"))
+        return not has_frame and self.engine.is_row_wise(self.program)
+
     def __call__(self, batches: Iterator[pa.RecordBatch], job: Job) -> Iterator[Answer]:
         seconds = min(self.seconds, PREVIEW_SECONDS) if job.preview else self.seconds
         tables = {name: _spelled(other, job) for name, other in self.tables.items()}
         with ExitStack() as stack:
             session = stack.enter_context(self.engine.open(self.program, seconds))
             stack.enter_context(watching(session, job.cancelled))
-            run = _Run(self.program, session, job, seconds)
+            run = _Run(self.program, session, job, seconds, self.seconds)
             stack.callback(run.write_log)
             waiting = [(run.ask("start", session.start, self.parameters, tables), 0)]
             for replies, is_last in stack.enter_context(closing(run.work_through(batches))):
@@ -134,6 +139,7 @@ class _Run:
     session: Session
     job: Job
     seconds: float
+    allowed: float  # by the step, where a preview may allow less
     rows_done: int = 0
     aborted: bool = False
     failed: bool = False
@@ -177,7 +183,8 @@ class _Run:
         except Halted as halt:
             if self.job.cancelled():
                 raise Cancelled from None
-            raise RunFailed(_placed(part, halt.row, halt.line, self._explain(halt))) from None
+            row = halt.row and halt.row + self.job.rows_before
+            raise RunFailed(_placed(part, row, halt.line, self._explain(halt))) from None
         if len(text) > interface.REPLY_BYTES:
             limit = interface.REPLY_BYTES // 1024**2
             raise RunFailed(_("The script made more than %(limit)s MB of values from one batch.", limit=limit))
@@ -206,9 +213,7 @@ class _Run:
     def _explain(self, halt: Halted) -> Message:
         if halt.cause == "time":
             limit = f"{self.seconds:g}"
-            advice = (
-                _("A run has the step's own limit.") if self.job.preview else _("The setting timeout_ms raises it.")
-            )
+            advice = _("A run may take longer.") if self.seconds < self.allowed else _("timeout_ms sets the limit.")
             message = _("The script was stopped at its time limit of %(limit)s s. Does a loop never end?", limit=limit)
             return joined(message, advice)
         if halt.cause == "memory":
@@ -241,7 +246,7 @@ def _describe(failure: Failure, program: Program) -> Message:
 
 
 def _reason(failure: Failure, program: Program) -> Message:
-    value, name = shortened(failure.detail), failure.column
+    value, name = shortened(failure.detail, _LONGEST_VALUE), failure.column
     columns = {column.name: column for column in (*program.inputs, *program.outputs)}
     if failure.cause == "raised":
         return _("%(text)s", text=shortened(failure.detail, _LONGEST_ERROR))

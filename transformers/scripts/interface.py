@@ -26,6 +26,7 @@ STATUSES = {
     "ABORT_TRANSFORMATION": -1,
     "ERROR_TRANSFORMATION": -2,
 }
+ROW_STATUSES = ("CONTINUE_TRANSFORMATION", "SKIP_TRANSFORMATION")  # which leave the other rows alone
 # A column of one of these names is reached through `row`.
 GIVEN_NAMES = {"row", "lastRow", "rowNumber", "rowMeta", "stepName", "transName", "step", "trans_Status", *STATUSES}
 
@@ -70,6 +71,11 @@ class Program:
     parameters: Sequence[Input]
     constants: Mapping[str, object]  # further variables, with values that JSON can hold
     keeps_failed_rows: bool  # with null outputs, so that such a row is the next one's `lastRow`
+
+    @property
+    def renewed(self) -> set[str]:
+        """The variables that each row sets afresh."""
+        return {"row", "trans_Status", *(each.variable for each in (*self.inputs, *self.outputs) if each.variable)}
 
 
 @dataclass(frozen=True)
@@ -116,6 +122,8 @@ class Engine(Entry):
     check: Callable[[Program], None]  # likewise, and runs none of the scripts
     # The number is how many seconds one row, or the start or end script, may take.
     open: Callable[[Program, float], AbstractContextManager[Session]]
+    # Whether the row script keeps nothing from row to row and logs nothing, so that workers can share its rows.
+    is_row_wise: Callable[[Program], bool] = lambda program: False
     snippets: Sequence[Snippet] = ()
     # For the editor's highlighting: the keywords, and a JavaScript pattern for a comment and one for text.
     keywords: Collection[str] = ()

@@ -16,6 +16,8 @@ from ..scripts.interface import CODE_CHARACTERS, ENGINES, PARTS, Engine, Program
 from ..shaping.columns import SCALE, assume, require_free
 from ..types import JSON, TEXT, Column, Type
 
+_SHOWN_COLUMNS = 4  # of those that the script uses, beside its error
+
 
 def build(flow: Flow, settings: Settings) -> None:
     engine, declared = ENGINES[settings["engine"]], settings.get("columns", [])
@@ -35,9 +37,10 @@ def build(flow: Flow, settings: Settings) -> None:
     )
     output_types = [binding.output_type(flow, each) for each in declared]
     entries = [Column(column.name, TEXT, flow.let(wire.entry_sql(column))) for column in used]
-    goes_on, error, *made = flow.batch(entries, script.layout, script)
+    goes_on, error, *made = flow.batch(entries, script.layout, script, is_row_wise=script.is_row_wise)
 
-    flow.fail([Fault(f"{error.id} IS NOT NULL", _("The script failed."), (replace(error, name="error"),))])
+    shown = [flow.column(each.name) for each in used[:_SHOWN_COLUMNS] if each.name != "error"]
+    flow.fail([Fault(f"{error.id} IS NOT NULL", _("The script failed."), (replace(error, name="error"), *shown))])
     flow.keep(goes_on.id)
     changes = made[len(declared) :]
     for at, is_set, value in zip(script.carried, changes[::2], changes[1::2], strict=True):

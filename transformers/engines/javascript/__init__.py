@@ -35,12 +35,19 @@ def _open(program: Program, seconds: float) -> AbstractContextManager[Session]:
     return opened(program, seconds)
 
 
+def _is_row_wise(program: Program) -> bool:
+    from .independence import is_row_wise
+
+    return is_row_wise(program)
+
+
 ENTRY = Engine(
     label=_("JavaScript"),
     help=_("Integers past 2⁵³ are BigInts, and dates and times are ISO 8601 text."),
     survey=_survey,
     check=_check,
     open=_open,
+    is_row_wise=_is_row_wise,
     keywords=KEYWORDS.split(),
     comment_pattern=r"//.*|/\*[^]*?(?:\*/|$)",
     text_pattern=r"`(?:[^`\\]|\\[^])*`?|" + Engine.text_pattern,

@@ -12,7 +12,7 @@ from ...messages import _
 from ...scripts.interface import TABLE_NAME_NEEDED, Part, Scripts, Usage, mistake
 
 _LANGUAGE = Language(tree_sitter_javascript.language())
-_NAMES = ("identifier", "shorthand_property_identifier", "shorthand_property_identifier_pattern")
+NAMES = ("identifier", "shorthand_property_identifier", "shorthand_property_identifier_pattern")
 _WITHOUT_VALUE = (
     *("comment", "empty_statement", "break_statement"),
     *("variable_declaration", "lexical_declaration", "function_declaration", "class_declaration"),
@@ -21,11 +21,11 @@ _WITHOUT_VALUE = (
 _NO_VARIABLES = {"yield", "await", "let", "eval", "arguments", "enum", "NaN", "Infinity"}
 
 
-def _parse(code: str) -> Node:
+def parse(code: str) -> Node:
     return Parser(_LANGUAGE).parse(code.encode()).root_node
 
 
-def _walk(root: Node) -> Iterator[tuple[Node, tuple[Node, ...]]]:
+def walk(root: Node) -> Iterator[tuple[Node, tuple[Node, ...]]]:
     """Each node with its nearest ancestors, innermost first. The tree itself would search for them from its root."""
     waiting: list[tuple[Node, tuple[Node, ...]]] = [(root, ())]
     while waiting:
@@ -35,7 +35,7 @@ def _walk(root: Node) -> Iterator[tuple[Node, tuple[Node, ...]]]:
         waiting += [(child, above) for child in node.named_children]
 
 
-def _text(node: Node | None) -> str:
+def text_of(node: Node | None) -> str:
     return (node.text or b"").decode() if node else ""
 
 
@@ -43,7 +43,7 @@ def _string(node: Node | None) -> str | None:
     """The value of a quoted string, if it is plain to see."""
     if node is None or node.type not in ("string", "template_string"):
         return None
-    inside = _text(node)[1:-1]
+    inside = text_of(node)[1:-1]
     if node.type == "template_string" and "${" in inside:
         return None
     try:
@@ -62,7 +62,7 @@ def _is_called(node: Node, parent: Node) -> bool:
 
 def _is_only_tested(node: Node, ancestors: tuple[Node, ...]) -> bool:
     for parent in ancestors:
-        operator = _text(parent.child_by_field_name("operator"))
+        operator = text_of(parent.child_by_field_name("operator"))
         if parent.child_by_field_name("condition") == node or operator in ("!", "typeof", "==", "===", "!=", "!=="):
             return True
         if operator == "&&" and parent.child_by_field_name("left") == node:
@@ -80,14 +80,14 @@ def _key(node: Node, ancestors: tuple[Node, ...]) -> str | None:
         return None
     if parent.type == "subscript_expression":
         return _string(parent.child_by_field_name("index"))
-    return _text(parent.child_by_field_name("property"))
+    return text_of(parent.child_by_field_name("property"))
 
 
 def _literal_keys(node: Node | None) -> list[str | None]:
     if node is None or node.type != "object":
         return [None]
     keys = [each.child_by_field_name("key") or each for each in node.named_children if each.type != "comment"]
-    return [_text(key) if key.type.endswith("property_identifier") else _string(key) for key in keys]
+    return [text_of(key) if key.type.endswith("property_identifier") else _string(key) for key in keys]
 
 
 def _is_rounded(number: str) -> bool:
@@ -98,14 +98,14 @@ def _is_rounded(number: str) -> bool:
 def survey(scripts: Scripts) -> Usage:
     usage = Usage()
     for part, code in scripts.items():
-        root = _parse(code)
-        for node, ancestors in _walk(root):
-            if node.type == "number" and _is_rounded(_text(node)):
+        root = parse(code)
+        for node, ancestors in walk(root):
+            if node.type == "number" and _is_rounded(text_of(node)):
                 reason = _("This integer is too large for a number and would be rounded. End it with n, for a BigInt.")
                 raise mistake(scripts, part, node.start_point.row + 1, reason)
-            if node.type not in _NAMES or not ancestors:
+            if node.type not in NAMES or not ancestors:
                 continue
-            name = _text(node)
+            name = text_of(node)
             usage.everything |= name == "eval"
             if name not in _NO_VARIABLES and not name.startswith("$$") and not _is_called(node, ancestors[0]):
                 usage.variables.add(name)
@@ -155,9 +155,9 @@ def _last_expressions(root: Node) -> Iterator[Node]:
 
 def instrumented(code: str, part: Part, *, result: bool) -> str:
     """The same lines, which also leave their value in `$$result` and tell where they throw what is no Error."""
-    root = _parse(code)
+    root = parse(code)
     wrapped = [(node, "$$result = (") for node in _last_expressions(root)] if result else []
-    for node, _ancestors in _walk(root):
+    for node, _ancestors in walk(root):
         if node.type == "throw_statement" and node.named_children:
             thrown = next(child for child in node.named_children if child.type != "comment")
             wrapped.append((thrown, f' $$.throwing("{part}", {node.start_point.row + 1}, ('))

@@ -28,12 +28,19 @@ def _open(program: Program, seconds: float) -> AbstractContextManager[Session]:
     return opened(program, seconds)
 
 
+def _is_row_wise(program: Program) -> bool:
+    from .independence import is_row_wise
+
+    return is_row_wise(program)
+
+
 ENTRY = Engine(
     label=_("Python"),
     help=_("Decimals, dates and times have Python's own types. Part of the standard library can be imported."),
     survey=_survey,
     check=_check,
     open=_open,
+    is_row_wise=_is_row_wise,
     keywords=keyword.kwlist,
     text_pattern='"""[^]*?(?:"""|$)|' + "'''[^]*?(?:'''|$)|" + Engine.text_pattern,
     snippets=snippets.titled(
