@@ -20,6 +20,7 @@ from transformers.types import Column
 from . import api_descriptions, hosts
 from .commands import may_use_commands
 from .models import Connection, Pipeline, Run
+from .watermarks import RunWatermarks
 
 _LONGEST_NAME_BYTES = 200
 
@@ -38,6 +39,7 @@ class WebEnvironment(Environment):
         self.copies = pipeline.folder / "copies"
         self.tested_answers = pipeline.folder / "tested"
         self.kept_answers = run.kept_answers if run else None
+        self.watermarks = RunWatermarks(run) if run else None
         self._is_run = run is not None
         self._results = run.folder if run else pipeline.folder / "runs" / "next"
 

@@ -21,6 +21,8 @@ class Run(models.Model):
         FAILED = "failed", _("Failed")
         CANCELLED = "cancelled", _("Cancelled")
 
+    ACTIVE = (Status.QUEUED, Status.RUNNING)
+
     revision = models.ForeignKey(Revision, models.CASCADE, related_name="runs", verbose_name=_("revision"))
     started_by = user_field(_("started by"), models.SET_NULL, null=True)
     retry_of = models.OneToOneField("self", models.SET_NULL, null=True, related_name="+", verbose_name=_("retry of"))
@@ -65,7 +67,7 @@ class Run(models.Model):
 
     @property
     def is_active(self) -> bool:
-        return self.status in (self.Status.QUEUED, self.Status.RUNNING)
+        return self.status in self.ACTIVE
 
     @property
     def duration(self) -> timedelta | None:

@@ -42,7 +42,11 @@ def test_a_get_and_a_post_step_are_built_from_a_description(editor, page, api):
     assert api.calls == []
     editor.button("Test").click()
     expect(dialog).to_contain_text("/v1/products/lid%2F2?currency=EUR")
-    page.keyboard.press("Escape")
+    editor.button("Choose fields from these answers").click()
+    expect(dialog.locator(".tree")).to_contain_text("LID/2")
+    editor.button("Show the described fields").click()
+    expect(dialog.locator(".tree")).to_contain_text("What the shop calls it")
+    editor.button("Use these fields").press("Escape")
     expect(page.locator(".grid tbody tr")).to_have_count(4)
     assert editor.column("count") == ["5", "0", "9", "0"]
 
@@ -112,3 +116,15 @@ def test_a_killed_run_is_retried_without_calling_twice(editor, page, server, api
     assert api.calls == [f"/products/p{n}" for n in (0, 1, 2, 3, 4, 5, 6, 6, 7, 8, 9)]
     assert "WorkerLostError" in server.errors.read_text()
     server.errors.write_text(log)  # the fixture takes any other traceback for a fault
+
+
+def test_a_source_is_allowed_and_tested_in_one_click(editor, page, api):
+    editor.start("a\n1\n")
+    expect(editor.button("Test")).to_be_hidden()
+    editor.choose("Type", "REST API")
+    editor.type("URL", f"{api.url}/products/lid")
+    editor.button("Test").click()
+    editor.button(f"Allow {api.host}").click()
+    expect(page.locator(".grid")).to_contain_text("Rye")
+    expect(page.locator(".pins")).to_contain_text("count")
+    assert api.calls == ["/products/lid"]

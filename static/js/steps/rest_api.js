@@ -2,6 +2,7 @@
 import { announceEdit, find, findAll, on, onPage } from "../dom.js";
 import "../placeholders.js";
 import { refresh } from "../preview.js";
+import { redraw } from "../redrawing.js";
 
 on("htmx:afterSwap", "#rest-dialog", (dialog) => {
   if (!dialog.open) dialog.showModal();
@@ -9,7 +10,11 @@ on("htmx:afterSwap", "#rest-dialog", (dialog) => {
   (find("[data-first], [aria-invalid], #id_name, .primary", dialog) ?? find("button", dialog)).focus();
 });
 
-on("tested", "#test", refresh);
+on("tested", "#test", async () => {
+  const form = find("#settings");
+  if (form.matches("[data-redraws]")) await redraw(form, () => form.isConnected); // a source now knows its columns
+  if (form.isConnected) refresh();
+});
 
 on("click", "[data-reveals]", (button) => {
   const part = document.getElementById(button.dataset.reveals);
