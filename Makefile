@@ -5,6 +5,7 @@ BIN := .venv/bin
 
 install: .venv/.installed
 	@$(BIN)/python -m compileall -q stockpot transformers pipelines editor
+	@$(BIN)/python -m stockpot.languages.compiling
 
 .venv/.installed: pyproject.toml constraints.txt
 	@$(PYTHON) -c 'import sys; sys.exit("Stockpot needs Python 3.11 or newer." if sys.version_info < (3, 11) else 0)'

@@ -2,7 +2,10 @@ from collections.abc import Callable
 
 from django.http import HttpRequest, HttpResponse
 from django.urls import reverse
+from django.utils.translation import get_language
 from django_htmx.http import HttpResponseClientRefresh
+
+from pipelines import preferences
 
 Handler = Callable[[HttpRequest], HttpResponse]
 _POLICY = (
@@ -17,6 +20,19 @@ def content_security_policy(get_response: Handler) -> Handler:
         response.headers["Content-Security-Policy"] = _POLICY
         # Pages show private data and a draft's version, so neither a cache nor the Back button may keep them.
         response.headers.setdefault("Cache-Control", "no-store")
+        return response
+
+    return middleware
+
+
+def account_preferences(get_response: Handler) -> Handler:
+    """The account's choice goes before the browser's, which Django's middleware has applied."""
+
+    def middleware(request: HttpRequest) -> HttpResponse:
+        with preferences.applied(request.user):
+            request.LANGUAGE_CODE = get_language()
+            response = get_response(request)
+        response.headers.setdefault("Content-Language", request.LANGUAGE_CODE)
         return response
 
     return middleware

@@ -7,7 +7,6 @@ import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from decimal import Decimal
 from typing import Any
 
 from django.http import QueryDict
@@ -17,6 +16,8 @@ from transformers import document
 from transformers.document import Settings, from_json, to_json
 from transformers.problems import Invalid
 from transformers.schema import Schema
+
+from .typed_numbers import typed_number
 
 NEW_ROW = "NEW"  # stands for the row's number in the template that the browser copies
 _MISSING: Any = object()
@@ -191,22 +192,13 @@ def _value(name: str, rules: Schema, data: QueryDict, old: Any = None) -> Any:
     if not text or (widget != "text" and not text.strip()):
         return _MISSING
     if widget == "number":
-        return typed_number(text)
+        return typed_number(text, whole=rules["type"] == "integer")
     if widget == "text" and "number" in rules["type"] and str(number := typed_number(text)) == text:
         return number
     try:
         return from_json(text) if widget == "select" else document.parse(text.encode()) if widget == "json" else text
     except (Invalid, ValueError):
         return text
-
-
-def typed_number(text: str) -> int | Decimal | str:
-    """The number that was typed, with a decimal point or comma, or else the text itself."""
-    if not re.fullmatch(r"-?(0|[1-9][0-9]{0,37})([.,][0-9]+)?", text.strip()) or re.fullmatch(
-        r"-?[1-9]\d?\d?,\d{3}", text
-    ):
-        return text
-    return int(text) if text.strip().lstrip("-").isdecimal() else Decimal(text.replace(",", "."))
 
 
 def _row_names(name: str, data: QueryDict) -> list[str]:

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 
 LONGEST_QUOTE = 120
+_AMOUNTS = ("bytes", "count", "limit", "rows", "total")
 
 
 @dataclass(frozen=True)
@@ -13,11 +14,14 @@ class Message:
     template: str
     values: dict[str, str | int | Message] = field(default_factory=dict, hash=False)
 
-    def render(self, translate: Callable[[str], str] = str) -> str:
-        values = {
-            name: value.render(translate) if isinstance(value, Message) else value
-            for name, value in self.values.items()
-        }
+    def render(self, translate: Callable[[str], str] = str, count: Callable[[int], str] = str) -> str:
+        """`count` writes the values that are amounts. Ids, positions and data keep their digits as they are."""
+        values: dict[str, object] = dict(self.values)
+        for name, value in self.values.items():
+            if isinstance(value, Message):
+                values[name] = value.render(translate, count)
+            elif name in _AMOUNTS and isinstance(value, int):
+                values[name] = count(value)
         return translate(self.template) % values if values else translate(self.template)
 
     def __str__(self) -> str:

@@ -11,6 +11,7 @@ from typing import Any
 from . import copies, duck, expectations, parameters, schema, schema_check
 from .batches import Work
 from .catalogue import SOURCES, STEPS, TARGETS, Catalogue
+from .causes import cause_of
 from .context import Context
 from .document import Document, Settings
 from .environment import Environment
@@ -149,7 +150,7 @@ class Plan:
         except duck.Interrupted:
             raise Cancelled from None
         except (duck.Error, OSError) as error:
-            message = _("The data cannot be read: %(cause)s", cause=duck.first_line(error))
+            message = _("The data cannot be read: %(cause)s", cause=cause_of(error))
             self.problems.append(Problem(message, place=place))
 
     def _checked(self, catalogue: Catalogue[Any], settings: Settings) -> Settings:

@@ -20,6 +20,12 @@ class StepReport:
     dropped: int = 0
     rejected: int = 0  # in a preview, also the rows that would stop the run
     counts: dict[str, tuple[Message, int]] = field(default_factory=dict)  # whatever else the step counts, by name
+    reasons: list[tuple[Message, int]] = field(default_factory=list)  # why rows were rejected, and how many
+
+    def count_reason(self, reason: Message, rows: int) -> None:
+        earlier = sum(count for each, count in self.reasons if each == reason)
+        others = [each for each in self.reasons if each[0] != reason]
+        self.reasons = sorted([*others, (reason, earlier + rows)], key=lambda each: (-each[1], str(each[0])))
 
     def as_json(self) -> dict[str, Any]:
         rows = {"in": self.rows_in, "out": self.out, "dropped": self.dropped, "rejected": self.rejected}
@@ -86,6 +92,8 @@ def from_tally(query: Query, tally: Sequence[tuple[Any, ...]]) -> TableReport:
             report = reports[outcome.step]
             report.dropped += rows * (outcome.action == "drop")
             report.rejected += rows * (outcome.action != "drop")
+            if outcome.fault and outcome.action != "drop":
+                report.count_reason(outcome.fault.reason, rows)
         for counter, count in zip(_counters(query, stage), counts, strict=True):
             if not fate or fate > counter.after:
                 own = reports[counter.step].counts

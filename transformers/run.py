@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from . import duck
+from .causes import cause_of
 from .context import Context
 from .environment import Environment
 from .messages import Message, _
@@ -252,5 +253,4 @@ def explain(error: Exception) -> Message:
         return _("The work needs more memory than is allowed. STOCKPOT_MEMORY_LIMIT raises the limit.")
     if WRONG_GUESS in str(error):
         return _("The file changed while it was being read.")
-    cause = error.strerror if isinstance(error, OSError) and error.strerror else duck.first_line(error)
-    return _("The work could not be finished: %(cause)s", cause=cause)
+    return _("The work could not be finished: %(cause)s", cause=cause_of(error))

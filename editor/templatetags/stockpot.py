@@ -1,4 +1,5 @@
 from django import template
+from django.contrib.humanize.templatetags.humanize import intcomma
 from django.templatetags.static import static
 from django.utils.html import format_html
 from django.utils.safestring import SafeString
@@ -14,7 +15,7 @@ register = template.Library()
 @register.filter
 def say(message: Message | None) -> str:
     """One of the engine's messages in the reader's language."""
-    return message.render(gettext) if message else ""
+    return message.render(gettext, intcomma) if message else ""
 
 
 register.filter("json", to_json)

@@ -21,8 +21,8 @@ from transformers.problems import Invalid
 from transformers.yaml_format import to_yaml
 
 from .. import diagram
-from ..schema_forms import typed_number
 from ..templatetags.stockpot import say
+from ..typed_numbers import typed_number
 from ..workspace import part_url
 from .access import back, pipeline_view, posting_needs, version
 

@@ -13,7 +13,7 @@ PACKAGES = ("stockpot", "editor", "pipelines", "transformers")
 # What each leading argument of a marking function is.
 MARKERS = {
     **dict.fromkeys(("_", "gettext", "gettext_lazy", "gettext_noop"), ("one",)),
-    **dict.fromkeys(("counted", "ngettext", "ngettext_lazy"), ("one", "many")),
+    **dict.fromkeys(("ngettext", "ngettext_lazy"), ("one", "many")),
     **dict.fromkeys(("pgettext", "pgettext_lazy"), ("context", "one")),
     **dict.fromkeys(("npgettext", "npgettext_lazy"), ("context", "one", "many")),
 }

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from .. import duck, limits, types
+from ..causes import cause_of
 from ..context import Context
 from ..messages import Message, _
 from ..problems import invalid
@@ -58,7 +59,7 @@ def open_parquet(context: Context, path: Path, binary: str) -> ParquetFile:
         described = database.execute(f"SELECT * FROM {_scan([path], int96)} LIMIT 0").description or []
         count = database.execute(f"SELECT num_rows FROM parquet_file_metadata({file})").fetchall()[0][0]
     except duck.Error as error:
-        cause = duck.first_line(error).replace(str(path), path.name)
+        cause = cause_of(duck.Error(str(error).replace(str(path), path.name)))
         raise invalid(_("This is not a readable Parquet file: %(cause)s", cause=cause), "path") from None
 
     groups = [[child.name for child in each.children] for each in root.walk()]

@@ -9,6 +9,7 @@ from dataclasses import dataclass, field, replace
 from functools import cache
 
 from .. import duck, json_sql
+from ..causes import cause_of
 from ..messages import _, with_suggestion
 from ..problems import invalid
 from ..sql import literal, literals
@@ -246,5 +247,5 @@ def named(kind: str, format: str) -> Spelling:
     try:
         duck.evaluate(spelling.convert("'1'", Type(kind)))
     except duck.Error as error:
-        raise invalid(_("The date pattern cannot be used: %(cause)s", cause=duck.first_line(error))) from None
+        raise invalid(_("The date pattern cannot be used: %(cause)s", cause=cause_of(error))) from None
     return spelling

@@ -5,6 +5,7 @@ from dataclasses import replace
 from functools import cache
 
 from ... import duck
+from ...causes import cause_of
 from ...messages import _, shortened, with_suggestion
 from ...problems import invalid
 from ...reading import date_patterns, spellings
@@ -95,7 +96,7 @@ def _format(call: Call) -> Expr:
     try:
         duck.evaluate(f"strftime(TIMESTAMP '2000-01-01', {codes})")
     except duck.Error as error:
-        raise invalid(_("The date pattern cannot be used: %(cause)s", cause=duck.first_line(error))) from None
+        raise invalid(_("The date pattern cannot be used: %(cause)s", cause=cause_of(error))) from None
     if value.type.kind == "time" and re.search("%-?[^-%HIMSfgnp]", codes.replace("%%", "")):
         raise invalid(_("A time of day has no date to show."))
     moment = _clock_or_moment(call, value)

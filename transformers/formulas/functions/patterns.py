@@ -4,6 +4,7 @@ import re
 from dataclasses import replace
 
 from ... import duck
+from ...causes import cause_of
 from ...messages import _
 from ...problems import invalid
 from ...sql import literal
@@ -24,7 +25,7 @@ def check(pattern: str) -> None:
     except duck.Error as error:
         if re.search(r"\(\?<?[=!]|\\[1-9]", pattern):
             raise invalid(_("A regular expression cannot look ahead, look behind or refer back to a group.")) from None
-        raise invalid(_("The regular expression is not valid: %(cause)s", cause=duck.first_line(error))) from None
+        raise invalid(_("The regular expression is not valid: %(cause)s", cause=cause_of(error))) from None
 
 
 def _groups(pattern: str) -> int:
