@@ -318,3 +318,8 @@ def test_a_package_can_add_an_engine(kitchen):
     kitchen.write("pipeline.json", json.dumps(kitchen.document("n\n1\n", step)))
     subprocess.run([sys.executable, "-m", "stockpot", "run", "pipeline.json"], cwd=kitchen.folder, check=True)
     assert kitchen.read("out.ndjson") == [{"n": 1, "said": "hello"}]
+
+
+def test_javascript_that_breaks_its_runtime_gets_a_message(kitchen):
+    step = {"type": "script", "engine": "javascript", "code": "Array.prototype.push = null; step.log(n)"}
+    assert "row 1: The script's engine gave up: TypeError" in kitchen.failure(NUMBERS, step)

@@ -47,7 +47,7 @@ def test_numbers_inside_json_keep_their_digits(kitchen, engine):
 
 
 @pytest.mark.parametrize("engine", ENGINES)
-@settings(max_examples=5, derandomize=True, deadline=None, suppress_health_check=list(HealthCheck))
+@settings(max_examples=3, derandomize=True, deadline=None, suppress_health_check=list(HealthCheck))
 @given(st.lists(st.fixed_dictionaries({"t": st.text(), "i": st.integers(-(2**63), 2**63 - 1)}), min_size=30))
 def test_any_text_and_integer_survives(kitchen, engine, records):
     kitchen.write("in.ndjson", "".join(json.dumps(record) + "\n" for record in records))

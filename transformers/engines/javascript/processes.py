@@ -42,6 +42,8 @@ class Worker:
                     return answer
             case [b"time" | b"memory" as cause, row, _length]:
                 raise Halted("time" if cause == b"time" else "memory", int(row))
+            case [b"crash", row, length]:
+                raise Halted("crash", int(row), detail=answers.read(int(length)).decode(errors="replace"))
         raise Halted("crash")
 
     def stop(self) -> None:

@@ -1,6 +1,7 @@
 """Checking and running a program in a worker."""
 
 import json
+import re
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import asdict
@@ -24,8 +25,12 @@ def _syntax_error(scripts: tuple[str, ...], source: Source) -> tuple[Part, int, 
         # Together they can still clash, as when two of them declare one name.
         if found := worker.ask("check", text=source.text):
             line, reason = json.loads(found)
-            part, first, _count = next((each for each in source.lines[::-1] if each[1] <= line), source.lines[0])
-            return part, line - first + 1, reason
+            for part, first, _count in reversed(source.lines):
+                if first <= line:
+                    return part, line - first + 1, reason
+            # The start script declares a column's variable, and V8 points at our own declaration before it.
+            name = re.escape(reason.partition("'")[2].partition("'")[0])
+            return "start", re.split(rf"(?<![\w$]){name}(?![\w$])", scripts[0])[0].count("\n") + 1, reason
     return None
 
 

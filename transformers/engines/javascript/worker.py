@@ -1,7 +1,7 @@
 """The process that holds V8, so that no script can take the server or a worker with it. It imports nothing of ours.
 
-A request is a line `KIND NUMBER LENGTH` and that many bytes. An answer has the same form. When a script passes a
-limit, the answer's kind is `time` or `memory`, its number is the row, and the process ends.
+A request is a line `KIND NUMBER LENGTH` and that many bytes. An answer has the same form. When the engine
+cannot go on, the answer's kind is `time`, `memory` or `crash`, its number is the row, and the process ends.
 """
 
 import json
@@ -51,7 +51,11 @@ class Worker:
             text = sys.stdin.buffer.read(int(length)).decode()
             self._requests += 1
             self._busy.set()
-            answer = self._handle(kind, int(number), text)
+            try:
+                answer = self._handle(kind, int(number), text)
+            except JSEvalException as error:  # past the runtime, as when a script replaces a function that it needs
+                self._answer("crash", int(self._row[0]), str(error).partition("\n")[0].partition(": ")[2][:1000])
+                return
             self._busy.clear()
             self._answer("done", 0, answer)
 
@@ -108,7 +112,8 @@ class Worker:
 if __name__ == "__main__":
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent decides what Ctrl+C does
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
-    init_mini_racer(flags=["--single-threaded", "--stack-trace-limit=30"])
+    # A young generation that holds a whole batch spares its values from being copied again and again.
+    init_mini_racer(flags=["--single-threaded", "--min-semi-space-size=16", "--stack-trace-limit=30"])
     try:
         Worker(int(sys.argv[1])).serve()
     finally:

@@ -80,8 +80,8 @@ def survey(scripts: Scripts) -> Usage:
             method, argument = _method_call(node, parents)
             keys: list[str | None] = []
             if node.id in ("row", "lastRow") and not _is_only_tested(node, parents):
-                is_indexed = isinstance(parent, ast.Subscript) and parent.value is node
-                keys = [_string(parent.slice if is_indexed else argument if method == "get" else None)]
+                index = parent.slice if isinstance(parent, ast.Subscript) and parent.value is node else None
+                keys = [_string(argument if method == "get" else index)]
             elif node.id == "step" and method == "table":
                 if (name := _string(argument)) is None:
                     raise mistake(scripts, part, node.lineno, TABLE_NAME_NEEDED)
