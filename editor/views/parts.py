@@ -90,7 +90,7 @@ def _save_end(request: HttpRequest, pipeline: Pipeline, index: int, part: str) -
 def _for_new_type(catalogue: Catalogue[Any], old: Settings, new: Settings, table_name: str) -> Settings:
     """What is not particular to a format is carried over, and a target's file gets the suffix of its new type."""
     kept: Settings = {key: new[key] for key in _COMMON_SETTINGS if key in new}
-    if "database" in (old.get("type"), new["type"]):
+    if {"database", "rest_api"} & {str(old.get("type")), new["type"]}:
         kept.pop("connection", None)  # the others' connections are folders
     if catalogue is SOURCES:
         return kept

@@ -186,8 +186,9 @@ def find_layout(rows: Sequence[Row], settings: Settings, width: int = 0) -> Layo
     if named:
         headings = _headings([cells for _number, cells in rows[first:below]])
     else:
+        last = len(rows[used[-1]][1])
         size = len if given == 0 else reach  # a file that is known to have no header may end in empty columns
-        headings = [""] * (width or max((size(rows[at][1]) for at in used if at >= start), default=1))
+        headings = [""] * (width or max((size(rows[at][1]) for at in used if at >= start), default=last))
     check_width(len(headings))
     return Layout(
         names=unique_names(headings),
