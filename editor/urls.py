@@ -2,10 +2,13 @@ from django.contrib.auth.views import LogoutView
 from django.urls import URLPattern, URLResolver, include, path, re_path
 
 from . import step_panels
+from .rest.sources import from_api
 from .views import (
     account,
+    automation,
     columns,
     connections,
+    dashboard,
     hosts,
     parts,
     passwords,
@@ -50,9 +53,11 @@ _pipeline: list[URLPattern | URLResolver] = [
     path("export/", pipelines.export, name="export"),
     path("upload/", tables.upload, name="upload"),
     path("from-database/", tables.from_database, name="from-database"),
+    path("from-api/", from_api, name="from-api"),
     path("apply/", revisions.apply, {"run": False}, name="apply"),
     path("run/", revisions.apply, {"run": True}, name="start-run"),
     path("revisions/<int:number>/", revisions.revision, name="revision"),
+    path("automation/", include(automation.urlpatterns)),
     path("runs/<int:run_id>/", runs.run, name="run"),
     path("runs/<int:run_id>/cancel/", runs.cancel, name="cancel"),
     path("runs/<int:run_id>/retry/", retries.retry, name="retry"),
@@ -75,6 +80,7 @@ urlpatterns = [
     path("pipelines/import/", pipelines.import_file, name="import"),
     path("pipelines/<int:pipeline_id>/", include(_pipeline)),
     path("examples/<slug:name>/", pipelines.open_example, name="example"),
+    path("runs/", dashboard.dashboard, name="dashboard"),
     path("hosts/", hosts.decide, name="hosts"),
     path("connections/", connections.listing, name="connections"),
     path("cookbooks/<int:cookbook_id>/sharing/", sharing.cookbook, name="share-cookbook"),

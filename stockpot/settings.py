@@ -5,6 +5,7 @@ from transformers.catalogue import locale_folders
 
 from . import deployment
 from .data_folder import data_folder, secret
+from .running import *  # noqa: F403
 
 _PACKAGE = Path(__file__).resolve().parent
 # A wheel holds templates, static files and examples inside the package; a checkout has them beside it.

@@ -7,11 +7,15 @@ import re
 from abc import ABC, abstractmethod
 from collections.abc import Collection, Sequence
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from .document import Settings
 from .messages import _, with_suggestion
 from .problems import invalid
 from .types import Column
+
+if TYPE_CHECKING:
+    from .databases.watermark import Store
 
 
 class Environment(ABC):
@@ -21,6 +25,8 @@ class Environment(ABC):
     kept_seconds = 7 * 24 * 3600
     tested_answers: Path | None = None  # a folder for what APIs answered to the editor's tests, which previews show
     recorded_answers: Sequence[Settings] | None = None  # if set, they answer in place of every API, as in a test
+
+    watermarks: "Store | None" = None  # without one, an incremental source reads all of its rows
 
     def allows_commands(self) -> bool:
         """Whether steps may start programs. Nothing may unless its environment says so."""

@@ -36,7 +36,7 @@ class Runs(_RunView):
         revisions, asked = self.pipeline().revisions.all(), shapes.checked(shapes.NewRun, request.data)
         if not (revision := (revisions.filter(number=asked["revision"]) if "revision" in asked else revisions).first()):
             raise Refused(_("There is no such revision. Apply the draft first."))
-        return Response(shapes.RunWhole(runs.start(revision, request.user)).data, 201)
+        return Response(shapes.RunWhole(runs.start(revision, request.user, asked.get("parameters"))).data, 201)
 
 
 class OneRun(_RunView):

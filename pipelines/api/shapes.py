@@ -1,9 +1,12 @@
 """What the API takes and gives. Its OpenAPI description is made from these."""
 
+from decimal import Decimal
 from typing import Any
 
 from django.utils.translation import gettext
 from rest_framework import serializers as s
+
+from transformers.parameters import as_text
 
 from .. import drafts, runs
 from ..models import Pipeline, Revision, Run, Upload
@@ -94,7 +97,18 @@ class UploadSummary(s.ModelSerializer):
         fields = ["name", "size", "created"]
 
 
+class Parameters(s.DictField):
+    """Values by name, as the texts that a run takes."""
+
+    def to_internal_value(self, data: Any) -> dict[str, str]:
+        given = super().to_internal_value(data)
+        if not all(isinstance(value, str | int | Decimal) for value in given.values()):
+            raise s.ValidationError(gettext("A parameter's value must be text, a number, true or false."))
+        return {name: as_text(value) for name, value in given.items()}
+
+
 class NewRun(s.Serializer):
+    parameters = Parameters(required=False, help_text="In place of the revision's defaults.")
     revision = s.IntegerField(min_value=1, max_value=2**31 - 1, required=False, help_text="By default, the latest.")
 
 
@@ -108,17 +122,18 @@ class RunSummary(s.ModelSerializer):
 
     class Meta:
         model = Run
-        fields = ["id", "pipeline", "revision", "status", "progress", "created", "started", "finished"]
+        fields = ["id", "pipeline", "revision", "status", "cause", "progress", "created", "started", "finished"]
 
 
 class RunWhole(RunSummary):
+    parameters = s.DictField(child=s.CharField(allow_blank=True))
     log = s.SerializerMethodField()
     failures = s.SerializerMethodField()
     tables = s.SerializerMethodField()
     files = s.SerializerMethodField()
 
     class Meta(RunSummary.Meta):
-        fields = [*RunSummary.Meta.fields, "log", "failures", "tables", "files"]
+        fields = [*RunSummary.Meta.fields, "parameters", "log", "failures", "tables", "files"]
 
     def get_log(self, run: Run) -> list[dict[str, str]]:
         return [{"time": time.isoformat(), "message": message.render(gettext)} for time, message in runs.log_of(run)]

@@ -2,7 +2,7 @@ from django.urls import URLPattern, URLResolver, include, path
 from django.views.generic import TemplateView
 from drf_spectacular.views import SpectacularJSONAPIView
 
-from . import catalogue, pipelines, preview, runs, tables
+from . import catalogue, hooks, pipelines, preview, runs, tables
 
 app_name = "api"
 _pipeline = [
@@ -25,6 +25,7 @@ urlpatterns: list[URLPattern | URLResolver] = [
     path("", TemplateView.as_view(template_name="api/reference.html"), name="reference"),
     path("openapi.json", SpectacularJSONAPIView.as_view(), name="description"),
     path("catalogue/", catalogue.Entries.as_view()),
+    path("hooks/<int:hook>/", hooks.Hook.as_view(), name="hook"),
     path("pipelines/", pipelines.Pipelines.as_view()),
     path("pipelines/<int:pipeline>/", include(_pipeline)),
 ]

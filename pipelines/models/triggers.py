@@ -25,6 +25,7 @@ class Trigger(models.Model):
     user = user_field(_("runs as"), models.CASCADE)
     enabled = models.BooleanField(_("enabled"), default=True)
     parameters = DocumentField(_("parameters"), default=dict)
+    takes_parameters = models.BooleanField(_("the caller may set parameters"), default=False)
     cron = models.CharField(_("cron expression"), max_length=200, blank=True)
     zone = models.CharField(_("time zone"), max_length=64, blank=True)
     due = models.DateTimeField(_("next time"), null=True, db_index=True)

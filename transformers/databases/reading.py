@@ -18,6 +18,7 @@ from .address import Address, session
 from .database import Database
 from .shapes import Field, Table, find_table
 from .statement import Statement, parse
+from .watermark import Increment
 
 _GLIMPSE_SECONDS = 20
 
@@ -25,6 +26,7 @@ _GLIMPSE_SECONDS = 20
 def read(context: Context, address: Address, settings: Settings) -> Rows:
     glimpsing = context.purpose == "glimpse"
     setting, seconds = "query" if "query" in settings else "table", _GLIMPSE_SECONDS if glimpsing else None
+    increment = Increment(context, address, settings) if "watermark" in settings else None
     with session(address, context.cancelled, seconds=seconds, setting=setting) as database:
         tables = database.tables()
         if "query" in settings:
@@ -35,6 +37,9 @@ def read(context: Context, address: Address, settings: Settings) -> Rows:
         fields = database.describe(statement)
         if not 0 < len(fields) <= limits.COLUMNS:
             raise invalid(_("A table must have between 1 and %(limit)s columns.", limit=limits.COLUMNS), setting)
+        if increment:
+            statement = increment.narrowed(database, statement, fields)
+            database.describe(statement)  # a fetch is of the statement that was described last
         texts, count = None, 0
         if context.purpose != "validate":
             batches = database.fetch(statement, fields, GLIMPSE_ROWS + 1 if glimpsing else None)
@@ -44,6 +49,7 @@ def read(context: Context, address: Address, settings: Settings) -> Rows:
 
     partial = glimpsing and count > GLIMPSE_ROWS
     rows = _typed(context, texts, fields, settings.get("text_columns", []))
+    rows.notes += increment.notes() if increment else []
     if partial or context.purpose == "validate":
         rows.relation += f" LIMIT {GLIMPSE_ROWS * partial}"
     known = None if partial or context.purpose == "validate" else count

@@ -26,6 +26,9 @@ class Statement:
         pieces = [before + self.pieces[0], *self.pieces[1:]]
         return replace(self, pieces=(*pieces[:-1], f"{pieces[-1]}\n{after}"))  # it may end in a comment
 
+    def with_value(self, before: str, value: Value) -> Statement:
+        return Statement((*self.pieces[:-1], self.pieces[-1] + before, ""), (*self.values, value))
+
     def wrapped(self, items: str, width: int) -> Statement:
         """A SELECT over the result, whose columns it calls `c0`, `c1`…"""
         names = ", ".join(f"c{at}" for at in range(width))

@@ -43,6 +43,12 @@ ENTRY = Source(
                 maxLength=1_000_000,
                 x_widget="code",
             ),
+            "watermark": schema.field(
+                "string",
+                gettext_noop("Watermark column"),
+                gettext_noop("A rising id or timestamp. Each run then reads only rows beyond the last successful one."),
+                minLength=1,
+            ),
             "text_columns": schema.columns(
                 gettext_noop("Read as text"),
                 gettext_noop("Columns to take as the database spells them, such as dates that may be “infinity”."),
