@@ -17,7 +17,8 @@ class PipelinesConfig(AppConfig):
 
         for model in ("Pipeline", "Run"):
             pre_delete.connect(_delete_folder, self.get_model(model))
-        pre_delete.connect(_delete_upload, self.get_model("Upload"))
+        for model in ("Upload", "Bundle"):
+            pre_delete.connect(_delete_upload, self.get_model(model))
 
 
 def _delete_folder(instance: Any, **signal: Any) -> None:

@@ -37,10 +37,14 @@ def record_edit(pipeline: Pipeline) -> None:
     """A draft is saved at every keystroke, so one person's edits in a row make one entry."""
     entries = AuditEntry.objects.filter(kind=pipeline._meta.label_lower, subject_id=str(pipeline.pk))
     last = entries.values_list("user", "action", "subject", "time").first()
-    if not last or last[:3] != (pipeline.actor_id, Action.CHANGED, pipeline.name):
+    this = (pipeline.actor_id, Action.CHANGED, pipeline.name)
+    if not last or last[:3] != this or timezone.now() - last[3] > _ONE_SITTING:
         record(pipeline.actor_id, Action.CHANGED, pipeline)
-    elif timezone.now() - last[3] > _ONE_SITTING:
-        record(pipeline.actor_id, Action.CHANGED, pipeline)
+
+
+def record_cancel(user: Any, run: Run) -> None:
+    if run.is_active:
+        record(user, Action.CANCELLED, run.revision.pipeline, f"#{run.pk}")
 
 
 # These come about in several ways each, and the row itself says by whom.

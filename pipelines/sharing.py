@@ -23,6 +23,10 @@ def share(by: Any, thing: Any, holder: Any, right: Right) -> None:
 
 
 @transaction.atomic
-def unshare(by: Any, thing: Any, given: Share) -> None:
-    audit.record(by, audit.Action.UNSHARED, thing, f"{'user' if given.user_id else 'group'} {given}")
+def unshare(by: Any, given: Share) -> None:
+    record_end(by, given)
     given.delete()
+
+
+def record_end(by: Any, given: Share) -> None:
+    audit.record(by, audit.Action.UNSHARED, given.thing, f"{'user' if given.user_id else 'group'} {given}")

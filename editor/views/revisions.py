@@ -4,17 +4,24 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.utils.translation import gettext as _
 from django.views.decorators.http import require_POST
 
-from pipelines import changes, drafts, revisions, runs
+from pipelines import access, changes, drafts, revisions, runs
 from pipelines.models import Pipeline
+from pipelines.refusals import Refused
+from pipelines.rights import Right
 from transformers.problems import Cancelled, Invalid, Place
 
 from ..workspace import part_url
-from .access import abandoned, as_banner, back, pipeline_view, version
+from .access import abandoned, as_banner, back, pipeline_view, posting_needs, version
 
 
 @require_POST
-@pipeline_view
+@posting_needs(Right.RUN)
 def apply(request: HttpRequest, pipeline: Pipeline, run: bool) -> HttpResponse:
+    if run and not pipeline.may["edit"]:
+        if not (latest := pipeline.revisions.first()):
+            raise Refused(_("Nothing has been applied yet. Ask someone who may edit this pipeline."))
+        return redirect(runs.start(latest, request.user))
+    access.require(pipeline, Right.EDIT)
     despite_tests = bool(request.POST.get("despite_tests"))
     try:
         revision = revisions.apply(

@@ -2,10 +2,11 @@ from django.http import FileResponse, Http404, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
 
-from pipelines import runs
+from pipelines import audit, runs
 from pipelines.models import Pipeline, Run
+from pipelines.rights import Right
 
-from .access import pipeline_view
+from .access import pipeline_view, posting_needs
 
 _POLL_SECONDS = 0.5  # the page asks again as soon as it is answered
 
@@ -31,9 +32,10 @@ def run(request: HttpRequest, pipeline: Pipeline, run_id: int) -> HttpResponse:
 
 
 @require_POST
-@pipeline_view
+@posting_needs(Right.RUN)
 def cancel(request: HttpRequest, pipeline: Pipeline, run_id: int) -> HttpResponse:
     shown = _run(pipeline, run_id)
+    audit.record_cancel(request.user, shown)
     runs.cancel(shown)
     return redirect(shown)
 

@@ -88,7 +88,7 @@ def _people() -> Any:
 def _change(request: HttpRequest, thing: Any) -> None:
     if "remove" in request.POST:
         if given := thing.shares.filter(pk=number(request.POST["remove"])).first():
-            sharing.unshare(request.user, thing, given)
+            sharing.unshare(request.user, given)
         return
     kind, _colon, holder_id = request.POST.get("holder", "").partition(":")
     holder = (Group.objects if kind == "group" else _people()).filter(pk=number(holder_id)).first()

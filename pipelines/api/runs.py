@@ -8,7 +8,7 @@ from drf_spectacular.types import OpenApiTypes
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from .. import runs
+from .. import audit, runs
 from ..models import Run
 from ..refusals import Refused
 from ..rights import Right
@@ -49,7 +49,8 @@ class OneRun(_RunView):
 class Cancel(_RunView):
     @described("runs_cancel", shapes.RunWhole, request=None)
     def post(self, request: Request, pipeline: int, run: int) -> Response:
-        runs.cancel(self.run())
+        audit.record_cancel(request.user, found := self.run())
+        runs.cancel(found)
         return Response(shapes.RunWhole(self.run()).data)
 
 

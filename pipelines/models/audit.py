@@ -18,6 +18,8 @@ class AuditEntry(models.Model):
         UNSHARED = "unshared", _("Stopped sharing")
         RAN = "ran", _("Ran")
         CANCELLED = "cancelled", _("Cancelled a run of")
+        RETRIED = "retried", _("Retried a run of")
+        PAUSED = "paused", _("Paused")
         INVITED = "invited", _("Invited")
         JOINED = "joined", _("Joined")
         SIGNED_IN = "signed_in", _("Signed in")

@@ -1,3 +1,5 @@
+from typing import Any
+
 from django.contrib.auth.models import Group
 from django.db import models
 from django.db.models import Q
@@ -44,5 +46,5 @@ class Share(models.Model):
         return str(self.user or self.group)
 
     @property
-    def thing(self) -> models.Model | None:
+    def thing(self) -> Any:
         return self.pipeline or self.cookbook or self.connection

@@ -25,3 +25,11 @@ class Upload(models.Model):
     @property
     def path(self) -> Path:
         return self.pipeline.folder / "uploads" / self.name
+
+
+class Bundle(Upload):
+    """The programs that command steps run, which the admin console lists apart."""
+
+    class Meta:
+        proxy = True
+        verbose_name, verbose_name_plural = _("bundle"), _("bundles")
