@@ -19,7 +19,7 @@ from transformers.rest import journal
 from transformers.run import explain
 from transformers.run import run as run_pipeline
 
-from . import attempts, tasks
+from . import access, attempts, tasks
 from .environment import WebEnvironment
 from .models import Pipeline, Revision, Run
 from .recorder import Recorder, patiently, repeating, time_limit
@@ -85,6 +85,8 @@ def execute(run_id: int) -> None:
     run, recorder = patiently(lambda: (attempt.run, Recorder(attempt)))
     status, errors, report = _Status.FAILED, [], []
     try:
+        if not access.may(run.started_by_id, run.revision.pipeline, access.Right.RUN):
+            raise RunFailed(_("Whoever started it may no longer run the pipeline."))
         _remove_old_answers(run.revision.pipeline)
         recorder.log(_("Started revision %(number)s.", number=run.revision.number))
         with repeating(recorder.beat):

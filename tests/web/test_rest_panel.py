@@ -273,3 +273,9 @@ def test_a_newer_revision_can_take_over_the_answers(calling, post, owner, allowe
     post(pipeline, f"runs/{failed.pk}/retry/", {"latest": "1"})
     runs.execute((retry := Run.objects.get(retry_of=failed)).pk)
     assert "p4,4.50,P4" in (retry.folder / "out.csv").read_text() and len(allowed.calls) == 5
+
+
+def test_a_table_can_start_from_an_api(make, post, client):
+    pipeline = make()
+    assert 'name="s.url"' in client.get(post(pipeline, "from-api/").url).text
+    assert drafts.document_of(pipeline)["tables"][0]["source"] == {"type": "rest_api"}
