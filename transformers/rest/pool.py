@@ -8,6 +8,8 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from functools import partial
 
+import uvloop
+
 from ..document import Settings
 from ..messages import _
 from ..problems import Cancelled
@@ -60,7 +62,7 @@ class Pool:
         self._stops_at_fault = settings["on_error"] == "stop"
         self._shares = template.method in ("GET", "HEAD")
         self._repeatable = is_repeatable(template.method, settings)
-        self._loop = asyncio.new_event_loop()
+        self._loop = uvloop.new_event_loop()  # needs less processor time for each request than the standard loop
         self._queue: asyncio.Queue[tuple[_Batch, int] | None] = asyncio.Queue()
         self._waiting: dict[bytes, list[tuple[_Batch, int]]] = {}  # the rows that wait for each GET under way
         self._known: dict[Row, list[Result]] = {}  # small results of GETs, which spares reading the journal
