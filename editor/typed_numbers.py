@@ -5,6 +5,8 @@ from decimal import Decimal
 
 from django.utils.formats import get_format
 
+from transformers.conditions import ambiguous
+
 _GROUPED_WITH_COMMA = re.compile(r"-?[1-9][0-9]{0,2}([. \u00a0\u202f][0-9]{3})*,[0-9]+")
 _NUMBER = re.compile(r"-?(0|[1-9][0-9]{0,37})([.,][0-9]+)?")
 
@@ -23,6 +25,13 @@ def with_point(text: str) -> str:
 def may_be_thousands(text: str) -> bool:
     """Whether its one mark could group digits in the reader's language, as in the English 1,234."""
     return bool(re.fullmatch(rf"[-+]?[1-9][0-9]{{0,2}}[{'.' if _writes_commas() else ','}][0-9]{{3}}", text.strip()))
+
+
+def unambiguous(text: str) -> str:
+    """For a number that is typed afresh. Raises `Invalid` where it can be read in two ways."""
+    if may_be_thousands(text):
+        raise ambiguous(text, text.translate(str.maketrans(".,", ",.")))
+    return with_point(text)
 
 
 def typed_number(text: str, *, whole: bool = False) -> int | Decimal | str:

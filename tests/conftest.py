@@ -1,8 +1,10 @@
 import os
+from pathlib import Path
 
 import pytest
 from hypothesis import HealthCheck, settings
 
+from stockpot.languages.compiling import compile_changed
 from tests.databases import pantry  # noqa: F401
 from tests.kitchen import Kitchen
 from tests.servers import mariadb_url, postgres_url  # noqa: F401
@@ -11,6 +13,10 @@ settings.register_profile(
     "seeded", derandomize=True, deadline=None, max_examples=30, database=None, suppress_health_check=list(HealthCheck)
 )
 settings.load_profile("seeded")
+
+
+def pytest_sessionstart():
+    compile_changed(Path(__file__).parent.parent / "locale")
 
 
 @pytest.fixture

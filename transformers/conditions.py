@@ -8,7 +8,7 @@ from .formulas import conversions
 from .formulas.expression import constant
 from .formulas.syntax import spell
 from .messages import Message, _, shortened, with_suggestion
-from .problems import invalid
+from .problems import Invalid, invalid
 from .sql import literal
 from .types import Column, Type
 
@@ -91,17 +91,23 @@ def _spelled(value: str, type: Type) -> str:
     return literal(value)
 
 
+def ambiguous(value: str, fraction: str) -> Invalid:
+    whole = re.sub("[.,]", "", value)
+    return invalid(
+        _(
+            "“%(value)s” could be %(fraction)s or %(whole)s. Write one of those.",
+            value=value,
+            fraction=fraction,
+            whole=whole,
+        )
+    )
+
+
 def _number(value: str) -> str:
     if not _NUMBER.fullmatch(value):
         raise invalid(_("“%(value)s” is not a number such as 1234.5.", value=shortened(value)))
     if _COMMA_OR_THOUSANDS.fullmatch(value):
-        message = _(
-            "“%(value)s” could be %(fraction)s or %(whole)s. Write one of those.",
-            value=value,
-            fraction=value.replace(",", "."),
-            whole=value.replace(",", ""),
-        )
-        raise invalid(message)
+        raise ambiguous(value, value.replace(",", "."))
     number = Decimal(value.replace(",", "."))
     constant(number)  # refuses what no type holds
     return str(number) if "e" in value.lower() else f"{number:f}"

@@ -15,6 +15,7 @@ from transformers.problems import Invalid
 
 from .. import workspace
 from ..templatetags.stockpot import say
+from ..typed_numbers import unambiguous
 from ..workspace import part_url
 from .access import number, pipeline_view, position_of, table_of, version
 from .parts import step_from
@@ -82,7 +83,8 @@ def condition_builder(request: HttpRequest, pipeline: Pipeline, index: int, part
     value, formula, error = request.GET.get("value", ""), "", ""
     if "add" in request.GET:
         try:
-            formula, value = conditions.condition(column, operator.name, value), ""
+            plain = unambiguous(value) if column.type.is_number and operator.takes_value else value
+            formula, value = conditions.condition(column, operator.name, plain), ""
         except Invalid as problem:
             error = say(problem.problems[0].message)
     context = {"columns": columns, "column": column, "operators": operators, "operator": operator}

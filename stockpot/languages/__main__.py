@@ -5,10 +5,9 @@ from pathlib import Path
 from . import catalogues
 from .extraction import marked_text
 
-folder = Path("locale")
-for domain, marked in marked_text(Path()).items():
-    for language in catalogues.languages(folder):
-        path = catalogues.po_file(folder, language, domain)
-        catalogue = catalogues.updated(catalogues.read(path), marked)
-        catalogues.write(catalogue, path)
-        print(f"{path}: {len(catalogue)} messages, {len(list(catalogues.faults(catalogue, marked)))} to translate")
+folder, marked = Path("locale"), marked_text(Path())
+for language in catalogues.languages(folder):
+    path = catalogues.po_file(folder, language)
+    catalogue = catalogues.updated(catalogues.read(path), marked)
+    catalogues.write(catalogue, path)
+    print(f"{path}: {len(catalogue)} messages, {len(list(catalogues.faults(catalogue, marked)))} to translate")

@@ -17,8 +17,8 @@ def languages(folder: Path) -> list[str]:
     return sorted(path.name for path in folder.iterdir() if path.is_dir())
 
 
-def po_file(folder: Path, language: str, domain: str) -> Path:
-    return folder / language / "LC_MESSAGES" / f"{domain}.po"
+def po_file(folder: Path, language: str) -> Path:
+    return folder / language / "LC_MESSAGES" / "django.po"
 
 
 def read(path: Path) -> Catalog:

@@ -1,4 +1,4 @@
-"""Find the text marked for translation in Python, templates and JavaScript."""
+"""Find the text marked for translation in Python and templates. Scripts get theirs from the templates."""
 
 import ast
 import re
@@ -6,7 +6,6 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from babel.messages.catalog import Catalog
-from babel.messages.extract import extract
 from django.utils.translation.template import templatize
 
 PACKAGES = ("stockpot", "editor", "pipelines", "transformers")
@@ -23,21 +22,14 @@ _TEMPLATE_CALL = re.compile(rf"\b(_|n?p?gettext)\(({_STRING}(?:, *{_STRING})*)")
 Found = tuple[str | tuple[str, str], str | None]  # the text or its two forms, and its context
 
 
-def marked_text(root: Path) -> dict[str, Catalog]:
-    """The project's messages by domain: `django` for the server and `djangojs` for the browser."""
-    server, browser = Catalog(), Catalog()
-    for catalogue, read, folder, pattern in (
-        (server, _in_template, "templates", "*.*"),
-        *((server, _in_python, package, "*.py") for package in PACKAGES),
-        (browser, _in_javascript, "static/js", "*.js"),
-    ):
+def marked_text(root: Path) -> Catalog:
+    catalogue = Catalog()
+    for read, folder, pattern in (_in_template, "templates", "*.*"), *((_in_python, each, "*.py") for each in PACKAGES):
         for path in sorted((root / folder).rglob(pattern)):
-            if "migrations" in path.parts:
-                continue
             for text, context in read(path):
                 if text:
                     catalogue.add(text, context=context, locations=[(path.relative_to(root).as_posix(), 0)])
-    return {"django": server, "djangojs": browser}
+    return catalogue
 
 
 def _in_python(path: Path) -> Iterator[Found]:
@@ -52,13 +44,6 @@ def _in_python(path: Path) -> Iterator[Found]:
 def _in_template(path: Path) -> Iterator[Found]:
     for name, arguments in _TEMPLATE_CALL.findall(templatize(path.read_text("utf-8"), origin=str(path))):
         yield from _from_call(name, ast.literal_eval(f"[{arguments}]"))
-
-
-def _in_javascript(path: Path) -> Iterator[Found]:
-    with path.open("rb") as file:
-        options = {"parse_template_string": True, "jsx": False}
-        for _line, text, _comments, context in extract("javascript", file, options=options):
-            yield (text if isinstance(text, str) else (text[0], text[1])), context
 
 
 def _from_call(name: str, arguments: list[object]) -> Iterator[Found]:

@@ -19,5 +19,8 @@ class _Template(Template):
 
 
 class ExactTemplates(DjangoTemplates):
+    def from_string(self, template_code: str) -> Template:
+        return _Template(self.engine.from_string(template_code), self)
+
     def get_template(self, template_name: str) -> Template:
         return _Template(super().get_template(template_name).template, self)  # type: ignore[attr-defined]
