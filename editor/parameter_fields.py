@@ -3,6 +3,7 @@
 import re
 from collections.abc import Mapping
 
+from pipelines.models import Pipeline
 from transformers.parameters import Value, as_text
 
 PREFIX = "parameter:"
@@ -10,6 +11,17 @@ PREFIX = "parameter:"
 
 def shown(defaults: Mapping[str, Value], given: Mapping[str, str]) -> list[tuple[str, str]]:
     return [(name, given.get(name, as_text(default))) for name, default in defaults.items()]
+
+
+def applied(pipeline: Pipeline) -> Mapping[str, Value]:
+    """The defaults in the latest revision."""
+    revision = pipeline.revisions.first()
+    return revision.document.get("parameters", {}) if revision else {}
+
+
+def to_start(pipeline: Pipeline) -> list[tuple[str, str]]:
+    """An editor's run applies the draft first."""
+    return shown(pipeline.parameters if pipeline.may["edit"] else applied(pipeline), {})
 
 
 def changed(defaults: Mapping[str, Value], posted: Mapping[str, object]) -> dict[str, str]:

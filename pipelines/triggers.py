@@ -56,7 +56,7 @@ def save(trigger: Trigger, user: Any) -> None:
 
 def pause(trigger: Trigger, user: Any) -> None:
     Trigger.objects.filter(pk=trigger.pk).update(enabled=False)
-    audit.record(user, audit.Action.CHANGED, trigger, "paused")
+    audit.record(user, audit.Action.PAUSED, trigger)
 
 
 def new_secret(trigger: Trigger) -> str:

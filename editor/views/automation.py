@@ -61,13 +61,8 @@ def _blank(pipeline: Pipeline, kind: str | None = None) -> Trigger:
     return Trigger(pipeline=pipeline, kind=Trigger.Kind.SCHEDULE, cron="0 6 * * 1-5", zone=zone)
 
 
-def _defaults(pipeline: Pipeline) -> dict[str, Any]:
-    revision = pipeline.revisions.first()
-    return revision.document.get("parameters", {}) if revision else {}
-
-
 def _fill(request: HttpRequest, trigger: Trigger) -> None:
-    trigger.parameters = parameter_fields.changed(_defaults(trigger.pipeline), request.POST)
+    trigger.parameters = parameter_fields.changed(parameter_fields.applied(trigger.pipeline), request.POST)
     if trigger.kind == Trigger.Kind.SCHEDULE:
         trigger.cron, trigger.zone = request.POST.get("cron", ""), request.POST.get("zone", "").strip()
     elif trigger.kind == Trigger.Kind.WEBHOOK:
@@ -115,7 +110,7 @@ def _page(request: HttpRequest, pipeline: Pipeline, edited: Trigger, status: int
         "kinds": Trigger.Kind.choices,
         "zones": cron.zones(),
         "others": [(pk, name) for pk, name in visible.items() if pk != pipeline.pk],
-        "parameters": parameter_fields.shown(_defaults(pipeline), edited.parameters),
+        "parameters": parameter_fields.shown(parameter_fields.applied(pipeline), edited.parameters),
         "is_applied": pipeline.revisions.exists(),
         "recipients": [(each, _remark(each)) for each in pipeline.recipients.all()],
         "can_mail": bool(settings.EMAIL_HOST),

@@ -20,7 +20,7 @@ from transformers.messages import Message
 from transformers.problems import Invalid
 from transformers.yaml_format import to_yaml
 
-from .. import diagram
+from .. import diagram, parameter_fields
 from ..templatetags.stockpot import say
 from ..typed_numbers import typed_number
 from ..workspace import part_url
@@ -80,6 +80,7 @@ def overview(request: HttpRequest, pipeline: Pipeline) -> HttpResponse:
         "pipeline": pipeline,
         "diagram": diagram.draw(plan),
         "parameters": [(name, _as_typed(value)) for name, value in pipeline.parameters.items()] + [("", "")],
+        "run_parameters": parameter_fields.to_start(pipeline),
         "runs": Run.objects.filter(revision__pipeline=pipeline).select_related("revision")[:8],
         "revisions": pipeline.revisions.select_related("author").defer("document")[:8],
     }

@@ -4,7 +4,7 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.utils.translation import gettext as _
 from django.views.decorators.http import require_POST
 
-from pipelines import access, changes, drafts, revisions, runs
+from pipelines import access, changes, drafts, revisions
 from pipelines.models import Pipeline
 from pipelines.refusals import Refused
 from pipelines.rights import Right
@@ -12,6 +12,7 @@ from transformers.problems import Cancelled, Invalid, Place
 
 from ..workspace import part_url
 from .access import abandoned, as_banner, back, pipeline_view, posting_needs, version
+from .runs import start
 
 
 @require_POST
@@ -20,7 +21,7 @@ def apply(request: HttpRequest, pipeline: Pipeline, run: bool) -> HttpResponse:
     if run and not pipeline.may["edit"]:
         if not (latest := pipeline.revisions.first()):
             raise Refused(_("Nothing has been applied yet. Ask someone who may edit this pipeline."))
-        return redirect(runs.start(latest, request.user))
+        return start(request, latest)
     access.require(pipeline, Right.EDIT)
     despite_tests = bool(request.POST.get("despite_tests"))
     try:
@@ -36,7 +37,7 @@ def apply(request: HttpRequest, pipeline: Pipeline, run: bool) -> HttpResponse:
         problems = [(problem.describe(), _url(pipeline, problem.place)) for problem in error.problems]
         return as_banner(render(request, "editor/problems.html", {"problems": problems}, status=422))
     if run:
-        return redirect(runs.start(revision, request.user))
+        return start(request, revision)
     messages.success(request, _("Applied as revision %(number)s.") % {"number": revision.number})
     return back(request, pipeline)
 

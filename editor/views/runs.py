@@ -1,18 +1,30 @@
 from django.http import FileResponse, Http404, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
+from django_htmx.http import retarget
 
 from pipelines import audit, runs
-from pipelines.models import Pipeline, Run
+from pipelines.models import Pipeline, Revision, Run
 from pipelines.rights import Right
+from transformers.problems import Invalid
 
-from .access import pipeline_view, posting_needs
+from .. import parameter_fields
+from .access import as_banner, back, pipeline_view, posting_needs
 
 _POLL_SECONDS = 0.5  # the page asks again as soon as it is answered
 
 
 def _run(pipeline: Pipeline, run_id: int) -> Run:
     return get_object_or_404(Run.objects.select_related("revision__pipeline"), revision__pipeline=pipeline, pk=run_id)
+
+
+def start(request: HttpRequest, revision: Revision) -> HttpResponse:
+    given = parameter_fields.changed(revision.document.get("parameters", {}), request.POST)
+    try:
+        return redirect(runs.start(revision, request.user, given))
+    except Invalid as error:
+        answer = as_banner(render(request, "runs/refusal.html", {"problems": error.problems}, status=422))
+        return retarget(answer, "#run-with-problems") if request.headers.get("HX-Trigger") == "run-values" else answer
 
 
 @pipeline_view
@@ -37,7 +49,7 @@ def cancel(request: HttpRequest, pipeline: Pipeline, run_id: int) -> HttpRespons
     shown = _run(pipeline, run_id)
     audit.record_cancel(request.user, shown)
     runs.cancel(shown)
-    return redirect(shown)
+    return back(request, pipeline) if "back" in request.POST else redirect(shown)
 
 
 @pipeline_view
