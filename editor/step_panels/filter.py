@@ -12,10 +12,9 @@ from .rules import quote_variables
 def context(request: HttpRequest, workspace: Workspace, panel: dict[str, Any]) -> dict[str, Any]:
     step, named = workspace.card.settings, panel["field_named"]
     quote_variables(named["variables"], step)
-    is_query = step.get("language") == "xlucene"
-    if is_query:
+    if step.get("language") == "xlucene":
         condition = named["condition"]
         condition.widget = "code"
         hint = gettext_noop("Keeps the rows that match, such as status:[400 TO 599] AND NOT host:*.test")
         condition.rules = condition.rules | {"x-condition": False, "description": hint}
-    return {"is_query": is_query}
+    return {}

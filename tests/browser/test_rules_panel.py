@@ -43,3 +43,7 @@ def test_a_filter_takes_a_query(editor, page):
     expect(page.locator(".builder")).to_have_count(0)
     editor.type("Condition", "status:>=400 OR url:*about")
     assert editor.column("url") == ["/about", "/find?q=chair"]
+    expect(page.get_by_role("group", name="Variables")).to_be_visible()
+    editor.choose("Language", "Formula")
+    expect(page.locator(".builder select").first).to_be_visible()
+    expect(page.get_by_role("group", name="Variables")).to_be_hidden()

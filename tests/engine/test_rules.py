@@ -3,9 +3,10 @@ from decimal import Decimal
 
 import pytest
 
-from transformers.problems import RunFailed
+from transformers.problems import Cancelled, RunFailed
 from transformers.rules import patterns
 from transformers.rules.engine import PHASES, Engine
+from transformers.rules.records import Records
 
 COPY = {"source": "a", "target": "a", "tag": "t"}
 PEOPLE = [
@@ -174,3 +175,11 @@ def test_a_copied_column_keeps_a_record_alive_only_where_it_has_a_value(kitchen,
     step = rules({"source": "b", "target": "kept"}, COPY, {"follow": "t", "validation": "number"}, on_error="empty")
     rows = kitchen.rows(f"a,b\n1,a\n9007199254740993,b\nx,{last}\n", step)
     assert rows == [("a", 1), (None, None), *[("c", None)] * bool(last)]
+
+
+def test_cancelling_reaches_into_a_batch_of_searches():
+    engine = Engine.load("a:/a+/")
+    work = engine.start(Records([{"a": "aaa"}] * 2000))
+    work.cancelled = iter([False, True]).__next__
+    with pytest.raises(Cancelled):
+        engine.run(work)

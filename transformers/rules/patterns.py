@@ -7,7 +7,7 @@ import re
 from collections.abc import Callable
 from contextlib import suppress
 from contextvars import ContextVar
-from itertools import pairwise
+from itertools import cycle, pairwise
 from typing import Any
 
 from .. import limits
@@ -18,6 +18,8 @@ from .values import BLANKS
 SECONDS = 1.0  # of processor time, for one value
 _QUICK = 0.01  # past this, it asks whether the result is still wanted
 CANCELLED: ContextVar[Callable[[], bool]] = ContextVar("cancelled", default=bool)
+# Many searches that are each quick enough add up, so every so often one is timed, and one of those asks too.
+_TURNS, _TIMED_TURNS = cycle(range(64)), cycle(range(16))
 _HARMLESS_STEPS = 1_000_000
 MOST_CHARACTERS = 10_000
 MOST_REPEATS = 100_000  # `regex` lays out a counted repeat in memory, before any time limit applies
@@ -62,7 +64,7 @@ class Pattern:
         return cls(slashed[1], slashed[2]) if slashed else cls(text)
 
     def search(self, text: str) -> Any:
-        if len(text) < self._short:  # reading the clock would cost more than the search
+        if len(text) < self._short and next(_TURNS):  # reading the clock would cost more than the search
             return self._untimed(text)
         return _limited(lambda seconds: self._compiled.search(text, timeout=seconds))
 
@@ -91,12 +93,12 @@ class Pattern:
 
 
 def _limited(search: Callable[[float], Any]) -> Any:
-    try:
-        return search(_QUICK)
-    except TimeoutError:
-        if CANCELLED.get()():
-            raise Cancelled from None
-        return search(SECONDS)
+    if next(_TIMED_TURNS):
+        with suppress(TimeoutError):
+            return search(_QUICK)
+    if CANCELLED.get()():
+        raise Cancelled
+    return search(SECONDS)
 
 
 def _longest_harmless(source: str) -> int:

@@ -75,15 +75,19 @@ class TableRecords(Records):
         return [inner if each is None else each for each, inner in zip(own, found, strict=True)] if own else found
 
     def passing(self, path: Path, test: Test, rows: Rows) -> Rows:
-        if path.text not in self._arrays or path.root in self._parsed or path.text in self._parsed:
+        if path.text not in self._arrays or (path.nested and path.root in self._parsed):
             return super().passing(path, test, rows)
         import pyarrow as pa
         import pyarrow.compute as pc
 
-        cells = self._taken(path.text, rows)
-        if pa.types.is_integer(cells.type) or pa.types.is_boolean(cells.type):
-            passed = filter(test.passes, cells.unique().drop_null().to_pylist())
-            return self._rows_at(pc.indices_nonzero(pc.is_in(cells, pa.array(list(passed), cells.type))), rows)
+        cells, is_json = self._taken(path.text, rows), path.text in self._parsed
+        if (
+            is_json or pa.types.is_integer(cells.type) or pa.types.is_boolean(cells.type)
+        ):  # each distinct value is tested once
+            distinct = cells.unique()
+            verdicts = map(bool, map(test.holds, parsed(distinct) if is_json else distinct.to_pylist()))
+            passed = distinct.filter(pa.array(list(verdicts), pa.bool_()))
+            return self._rows_at(pc.indices_nonzero(pc.is_in(cells, passed)), rows)
         possible, certain = test.sieve.possible, test.sieve.certain
         at = pc.indices_nonzero(pc.match_substring_regex(cells, possible) if possible else cells.is_valid())
         if certain != possible:

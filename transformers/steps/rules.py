@@ -7,6 +7,8 @@ from ..flow import Flow
 from ..messages import _, gettext_noop, shortened
 from ..rules.settings import PHASE_LABELS, SELECTORS, scope_settings
 
+_SUMMARISED = 10_000  # characters
+
 
 def build(flow: Flow, settings: Settings) -> None:
     from ..rules.step import RulesStep
@@ -18,10 +20,10 @@ def summary(settings: Settings) -> str:
     """The phases, if only some run, and else the targets or the selectors."""
     if len(phases := settings.get("phases", PHASE_LABELS)) < len(PHASE_LABELS):
         return ", ".join(phase for phase in PHASE_LABELS if phase in phases)
-    targets = re.findall(
-        r'^\s*\{.*"target(?:_field)?"\s*:\s*"([^"]+)"(?!.*"output"\s*:\s*false)', settings["rules"], re.M
-    )
-    lines = [line for line in map(str.strip, settings["rules"].splitlines()) if line and not line.startswith("#")]
+    start = map(str.strip, settings["rules"][:_SUMMARISED].splitlines())
+    lines = [line for line in start if line and not line.startswith("#")]
+    shown = (line for line in lines if not re.search(r'"output"\s*:\s*false', line))
+    targets = [name for line in shown for name in re.findall(r'"target(?:_field)?"\s*:\s*"([^"]+)"', line)]
     return shortened(", ".join(dict.fromkeys(targets)) or " · ".join(lines))
 
 
