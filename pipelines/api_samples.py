@@ -29,4 +29,5 @@ def answers_of(pipeline: Pipeline, step: Settings) -> list[Any]:
 
 def _file(pipeline: Pipeline, step: Settings) -> Path:
     endpoint = to_json([step.get("server") or step.get("connection"), step.get("method", "GET"), step.get("path")])
-    return pipeline.folder / "samples" / f"{hashlib.sha256(endpoint.encode()).hexdigest()}.json"
+    name = hashlib.sha256(endpoint.encode()).hexdigest()
+    return pipeline.folder / "samples" / f"{pipeline.actor_id}-{name}.json"  # others may lack the connection

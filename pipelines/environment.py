@@ -37,7 +37,7 @@ class WebEnvironment(Environment):
         self.pipeline = pipeline
         self._actor_id = run.started_by_id if run else pipeline.actor_id
         self.copies = pipeline.folder / "copies"
-        self.tested_answers = pipeline.folder / "tested"
+        self.tested_answers = pipeline.folder / "tested" / str(self._actor_id)  # others may lack the connection
         self.kept_answers = run.kept_answers if run else None
         self.watermarks = RunWatermarks(run) if run else None
         self._is_run = run is not None

@@ -138,9 +138,12 @@ def _refusing() -> Iterator[None]:
 
 def samples(pipeline: Pipeline) -> dict[str, list[str]]:
     """By the column's name in lower case."""
-    return dict(TargetSamples.objects.filter(pipeline=pipeline).values_list("values", flat=True).first() or {})
+    own = TargetSamples.objects.filter(pipeline=pipeline, user=pipeline.actor_id)
+    return dict(own.values_list("values", flat=True).first() or {})
 
 
 def keep_samples(pipeline: Pipeline, found: Found) -> None:
     if new := {name.casefold(): values for name, values in found.samples.items() if values}:
-        TargetSamples.objects.update_or_create(pipeline=pipeline, defaults={"values": samples(pipeline) | new})
+        TargetSamples.objects.update_or_create(
+            pipeline=pipeline, user_id=pipeline.actor_id, defaults={"values": samples(pipeline) | new}
+        )

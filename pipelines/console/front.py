@@ -52,7 +52,7 @@ def _disk() -> dict[str, Any]:
     data = Path(settings.DATA)
     data.mkdir(parents=True, exist_ok=True)
     total, _used, free = shutil.disk_usage(data)
-    sizes = cache.get_or_set(f"disk use/{hash(data)}", lambda: _sizes(data), _SIZES_KEPT_SECONDS) or Counter()
+    sizes = cache.get_or_set(f"disk/{hash(data)}", lambda: _sizes(data), _SIZES_KEPT_SECONDS) or Counter()
     labels = {"uploads": _("Uploads"), "runs": _("Results"), "copies": _("Cached copies"), "": _("Everything else")}
     parts = [(label, sizes[part]) for part, label in labels.items()]
     return {"total": total, "free": free, "used": total - free, "is_low": free < total * _LOW_SPACE, "parts": parts}

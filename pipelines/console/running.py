@@ -9,7 +9,7 @@ from django.utils.html import format_html
 from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 
-from .. import access, audit, runs
+from .. import access, audit, runs, triggers
 from ..models import Run
 from ..models.triggers import Trigger
 from ..models.workers import Worker
@@ -86,8 +86,7 @@ class TriggerAdmin(Record):
     def pause(self, request: HttpRequest, chosen: QuerySet[Trigger]) -> None:
         enabled = list(chosen.filter(enabled=True))
         for trigger in enabled:
-            Trigger.objects.filter(pk=trigger.pk).update(enabled=False, due=None)
-            audit.record(request.user, audit.Action.PAUSED, trigger)
+            triggers.pause(trigger, request.user)
         self.message_user(request, gettext("Paused: %(count)s.") % {"count": len(enabled)})
 
 

@@ -25,10 +25,12 @@ class SavedCookbook(models.Model):
 class TargetSamples(models.Model):
     """Values that target columns held where they were taken from. They serve suggestions, and are never exported."""
 
-    pipeline = models.OneToOneField(Pipeline, models.CASCADE, related_name="+", verbose_name=_("pipeline"))
+    pipeline = models.ForeignKey(Pipeline, models.CASCADE, related_name="+", verbose_name=_("pipeline"))
+    user = user_field(_("user"), models.CASCADE, null=True)  # others may lack the connection that they came through
     values = DocumentField(_("values"), default=dict)  # by column name
 
     class Meta:
+        constraints = [models.UniqueConstraint(fields=["pipeline", "user"], name="one_sample_per_user")]
         verbose_name = verbose_name_plural = _("target samples")
 
     def __str__(self) -> str:

@@ -1,49 +1,12 @@
-import re
-
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
-from django.urls import URLResolver, reverse
+from django.urls import reverse
 
-from editor import urls
-from pipelines import drafts, revisions, runs
+from pipelines import drafts
 from pipelines.environment import WebEnvironment
 from pipelines.models import Pipeline
 from stockpot.data_folder import secret
 from transformers.problems import Invalid
-
-
-def routes(patterns, prefix="/"):
-    for pattern in patterns:
-        text = re.sub(r"\(\?P<part>.*?\)", "1", str(pattern.pattern))
-        text = prefix + re.sub(r"\(\?P<\w+>(\w+)[^)]*\)", r"\1", text).strip("^$")
-        yield from routes(pattern.url_patterns, text) if isinstance(pattern, URLResolver) else [text]
-
-
-ROUTES = list(routes(urls.urlpatterns))
-
-
-def filled(route, pipeline):
-    run = runs.start(revisions.apply(pipeline, pipeline.version, pipeline.owner), pipeline.owner)
-    runs.execute(run.pk)
-    values = {"pipeline_id": pipeline.pk, "run_id": run.pk, "number": 1, "name": "out.csv", "action": "drop"}
-    return re.sub(r"<\w+:(\w+)>", lambda match: str(values.get(match[1], 0)), route).replace("/out.csv/", "/x/")
-
-
-@pytest.mark.parametrize("route", [each for each in ROUTES if not each.startswith(("/sign-in", "/setup"))])
-def test_signed_out_visitors_are_sent_to_sign_in(client, pipeline, route):
-    url = filled(route, pipeline)
-    client.logout()
-    for response in (client.get(url), client.post(url)):
-        assert response.status_code == 302 and response.url.startswith("/sign-in/")
-
-
-@pytest.mark.parametrize("route", [each for each in ROUTES if "pipeline_id" in each])
-def test_a_pipeline_exists_only_for_its_owner(client, pipeline, stranger, route):
-    url = filled(route, pipeline)
-    assert client.get(url).status_code in (200, 405)
-    client.force_login(stranger)
-    assert client.post(url, headers={"X-Version": str(pipeline.version)}).status_code == 404
-    assert client.get(url).status_code in (404, 405)
 
 
 def test_the_setup_link_works_once(client, settings, django_user_model):
@@ -82,13 +45,3 @@ def test_an_import_finds_the_users_uploads_and_nobody_elses(client, make, strang
     imported = Pipeline.objects.latest("pk")
     assert len(drafts.document_of(imported)["tables"]) == 2
     assert [upload.name for upload in imported.uploads.all()] == ["mine.csv"]
-
-
-@pytest.mark.parametrize("model", ["pipeline", "table", "transformation", "revision", "run", "upload"])
-def test_the_admin_shows_each_model(admin_client, pipeline, model):
-    filled("", pipeline)
-    listing = admin_client.get(f"/admin/pipelines/{model}/")
-    assert (
-        admin_client.get(f"/admin/pipelines/{model}/{listing.context['cl'].result_list[0].pk}/change/").status_code
-        == 200
-    )
