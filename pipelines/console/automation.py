@@ -1,0 +1,21 @@
+"""Recipients of failure notices, and watermarks."""
+
+from django.contrib import admin
+
+from ..models.triggers import Recipient, Watermark
+from .base import Record
+
+
+@admin.register(Recipient)
+class RecipientAdmin(Record):
+    list_display = fields = ["label", "kind", "pipeline", "user"]
+    list_select_related = ["pipeline", "user"]
+    list_filter = ["kind"]
+    search_fields = ["label", "pipeline__name"]
+
+
+@admin.register(Watermark)
+class WatermarkAdmin(Record):
+    list_display = fields = ["pipeline", "label", "moved"]
+    list_select_related = ["pipeline"]
+    search_fields = ["label", "pipeline__name"]
