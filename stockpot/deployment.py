@@ -7,6 +7,8 @@ from urllib.parse import urlsplit
 from django.core.exceptions import ImproperlyConfigured
 
 _CONNECT_SECONDS = 5
+# psycopg reads no other date style. And the locks of a machine that vanished in a transaction must not last.
+_SESSION = "-c datestyle=ISO -c idle_in_transaction_session_timeout=60s"
 _YES, _NO = ("1", "true", "yes", "on"), ("", "0", "false", "no", "off")
 
 
@@ -51,9 +53,7 @@ def database() -> dict[str, Any] | None:
         **{key.upper(): parts.pop(key, "") for key in ("user", "password", "host", "port")},
         "CONN_MAX_AGE": 600,
         "CONN_HEALTH_CHECKS": True,
-        # The server must not keep the locks of a machine that vanished in the middle of a transaction.
-        "OPTIONS": {"connect_timeout": _CONNECT_SECONDS, "options": "-c idle_in_transaction_session_timeout=60s"}
-        | parts,
+        "OPTIONS": {"connect_timeout": _CONNECT_SECONDS, "options": _SESSION} | parts,
     }
 
 

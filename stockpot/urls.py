@@ -1,9 +1,9 @@
 from django.contrib import admin
 from django.urls import include, path
 
-handler403 = "editor.views.access.forbidden"
 from pipelines.health import health
 
+handler403 = "editor.views.access.forbidden"
 urlpatterns = [
     path("health/", health, name="health"),
     path("admin/", admin.site.urls),
