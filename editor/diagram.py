@@ -2,10 +2,14 @@
 
 from collections import Counter
 from dataclasses import dataclass
+from typing import Any
 
+from transformers.catalogue import SOURCES, TARGETS, Catalogue
 from transformers.document import Document
 from transformers.messages import shortened
 from transformers.plan import Plan
+
+from .templatetags.stockpot import say
 
 _WIDTH, _HEIGHT, _GAP_X, _GAP_Y, _MARGIN = 236, 92, 64, 20, 4
 _SIDE_BY_SIDE = 3
@@ -43,8 +47,8 @@ def draw(plan: Plan) -> Diagram:
         boxes[index] = Box(
             index,
             shortened(table.name, 24),
-            _end(table.document.get("source", {})),
-            _end(table.document.get("target", {})),
+            _end(table.document.get("source", {}), SOURCES),
+            _end(table.document.get("target", {}), TARGETS),
             len(table.steps),
             any(problem.place.table == index for problem in plan.problems),
             _MARGIN + depth * (_WIDTH + _GAP_X),
@@ -57,8 +61,9 @@ def draw(plan: Plan) -> Diagram:
     return Diagram(list(boxes.values()), arrows, width, height)
 
 
-def _end(settings: Document) -> str:
-    return shortened(str(settings.get("path") or settings.get("table") or settings.get("type") or ""), 28)
+def _end(settings: Document, catalogue: Catalogue[Any]) -> str:
+    label = say(catalogue[kind].label) if (kind := settings.get("type")) in catalogue else kind
+    return shortened(str(settings.get("path") or settings.get("table") or label or ""), 28)
 
 
 def _arrow(start: Box, end: Box) -> str:

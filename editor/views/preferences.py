@@ -17,6 +17,7 @@ class _Choices(forms.Form):
     )
     time_zone = forms.ChoiceField(
         label=_("Time zone"),
+        widget=forms.Select({"translate": "no"}),
         choices=lambda: [(name, name.replace("_", " ")) for name in sorted(preferences.time_zones())],
         help_text=_("For the times of runs, revisions and logs. Times in your data are not converted."),
     )

@@ -24,7 +24,11 @@ Found = tuple[str | tuple[str, str], str | None]  # the text or its two forms, a
 
 def marked_text(root: Path) -> Catalog:
     catalogue = Catalog()
-    for read, folder, pattern in (_in_template, "templates", "*.*"), *((_in_python, each, "*.py") for each in PACKAGES):
+    for read, folder, pattern in (
+        (_in_template, "templates", "*.*"),
+        (_in_example, "examples", "pipeline.yaml"),
+        *((_in_python, package, "*.py") for package in PACKAGES),
+    ):
         for path in sorted((root / folder).rglob(pattern)):
             for text, context in read(path):
                 if text:
@@ -44,6 +48,12 @@ def _in_python(path: Path) -> Iterator[Found]:
 def _in_template(path: Path) -> Iterator[Found]:
     for name, arguments in _TEMPLATE_CALL.findall(templatize(path.read_text("utf-8"), origin=str(path))):
         yield from _from_call(name, ast.literal_eval(f"[{arguments}]"))
+
+
+def _in_example(path: Path) -> Iterator[Found]:
+    """Its opening comment and its name, which the home page shows."""
+    for text in re.findall(r"(?m)(?:\A# |^name: )(.+)", path.read_text("utf-8")):
+        yield text, None
 
 
 def _from_call(name: str, arguments: list[object]) -> Iterator[Found]:
