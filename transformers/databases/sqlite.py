@@ -152,6 +152,7 @@ class Sqlite(Database):
         if not re.match(r"(?i)\s*(select|with|values)\b", code):
             raise Refused(database.ONLY_SELECT)
         # Python's driver does not tell declared types, but a view does. It also takes nothing but a SELECT.
+        self.run("PRAGMA query_only = off")  # which an earlier fetch has set
         self.run(f"CREATE TEMPORARY VIEW stockpot_query AS {statement.sql('NULL')}")
         columns = self.run("SELECT name, type FROM pragma_table_info('stockpot_query', 'temp')")
         self.run("DROP VIEW temp.stockpot_query")

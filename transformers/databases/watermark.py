@@ -66,7 +66,7 @@ class Increment:
             return made.between("", end)
 
         def find_highest() -> Value:
-            if database.text_row(select("count(*)", end=f"AND {column} IS NULL")) != ["0"]:
+            if self._single_value(database, select("count(*)", end=f"AND {column} IS NULL")):
                 message = _(
                     "Some rows have no “%(name)s”, so no load would bring them. Fill it in, or use a query that does.",
                     name=self._name,
