@@ -4,7 +4,7 @@ import os
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 
-from pipelines import drafts, hosts, revisions, runs
+from pipelines import drafts, hosts, recorder, revisions, runs
 from pipelines.environment import WebEnvironment
 from pipelines.models import Connection, Run
 from pipelines.models.connections import Host
@@ -14,6 +14,11 @@ from transformers.rest.connections import HttpConnection, parse
 
 STEP = "tables/0/1/"
 PANEL = f"{STEP}rest_api/"
+
+
+@pytest.fixture(autouse=True)
+def _no_heartbeat(monkeypatch):
+    monkeypatch.setattr(recorder, "_BEAT_SECONDS", 60)  # its thread cannot write during the test's transaction
 
 
 @pytest.fixture
@@ -227,8 +232,7 @@ def test_a_faulty_api_connection_is_not_stored(client, owner, api, given, faulty
     assert set(form.errors) == faulty
 
 
-def test_a_retry_calls_only_for_missing_rows_and_a_new_run_for_all(calling, post, owner, allowed, monkeypatch):
-    monkeypatch.setattr(runs, "_HEARTBEAT_SECONDS", 60)  # its thread cannot write during the test's transaction
+def test_a_retry_calls_only_for_missing_rows_and_a_new_run_for_all(calling, post, owner, allowed):
     pipeline = calling(server=allowed.url, path="/products/${product}", concurrency=1, status_column="status")
     revision = revisions.apply(pipeline, pipeline.version, owner)
     allowed.fails_at = "p3"
@@ -249,8 +253,7 @@ def test_a_retry_calls_only_for_missing_rows_and_a_new_run_for_all(calling, post
     assert len(allowed.calls) == 5
 
 
-def test_answers_that_nobody_retries_expire(calling, post, client, owner, allowed, monkeypatch):
-    monkeypatch.setattr(runs, "_HEARTBEAT_SECONDS", 60)
+def test_answers_that_nobody_retries_expire(calling, post, client, owner, allowed):
     pipeline = calling(server=allowed.url, path="/products/${product}")
     allowed.fails_at = "p3"
     runs.execute((failed := runs.start(revisions.apply(pipeline, pipeline.version, owner), owner)).pk)
@@ -262,8 +265,7 @@ def test_answers_that_nobody_retries_expire(calling, post, client, owner, allowe
     assert "answers so far are kept" not in client.get(failed.get_absolute_url()).text
 
 
-def test_a_newer_revision_can_take_over_the_answers(calling, post, owner, allowed, monkeypatch):
-    monkeypatch.setattr(runs, "_HEARTBEAT_SECONDS", 60)
+def test_a_newer_revision_can_take_over_the_answers(calling, post, owner, allowed):
     columns = [{"name": "title", "type": "integer", "path": "$.title"}]
     pipeline = calling(server=allowed.url, path="/products/${product}", columns=columns)
     runs.execute((failed := runs.start(revisions.apply(pipeline, pipeline.version, owner), owner)).pk)
