@@ -65,11 +65,14 @@ def finish(attempt: Attempt, status: str, errors: list[Message], **more: Any) ->
         end(Run.objects.filter(pk=attempt.run_id, status=_Status.RUNNING), status, errors, **more)
 
 
+def _locked_slice(attempt: Attempt) -> Slice | None:
+    """A slice is locked before its attempt, here as in `_clear`, so that the two cannot wait for each other."""
+    return Slice.objects.select_for_update().filter(pk__in=[attempt.slice_id]).first()
+
+
 @transaction.atomic
 def finish_slice(attempt: Attempt, error: Message | None) -> None:
-    # The slice is locked before its attempt, here as in `_clear`, so that the two cannot wait for each other.
-    piece = Slice.objects.select_for_update().filter(pk=attempt.slice_id).first()
-    if piece and attempt.close():
+    if (piece := _locked_slice(attempt)) and attempt.close():
         piece.status, piece.error = Slice.Status.FAILED if error else Slice.Status.DONE, msgspec.to_builtins(error)
         piece.save()
 
@@ -86,7 +89,7 @@ def lose(attempt: Attempt, verdict: Message | None = None) -> None:
         _lose_run(attempt, verdict)
     elif verdict:
         finish_slice(attempt, verdict)
-    elif (piece := Slice.objects.select_for_update().filter(pk=attempt.slice_id).first()) and attempt.close():
+    elif (piece := _locked_slice(attempt)) and attempt.close():
         piece.status = Slice.Status.WAITING
         piece.save()
         tasks.execute_slice.delay_on_commit(piece.pk)

@@ -28,6 +28,8 @@ class Supervisor:
     def __init__(self, name: str, concurrency: int) -> None:
         self.worker = Worker.objects.create(name=name, concurrency=concurrency, seen=Now())
         self._first_seen: dict[int, float] = {}
+        self.is_stalled = False  # it has had nothing to do for a while, though a run waits
+        self._unanswered = False
         self._steady_since = self._beaten = self._resent = time.monotonic()
 
     def look(self, pool: int) -> None:
@@ -41,7 +43,7 @@ class Supervisor:
         # After a pause of its own or of the database, it first gives the others time to show that they live.
         if time.monotonic() - self._steady_since > min(settings.WORKER_SILENCE_SECONDS, _GRACE_SECONDS):
             rescue()
-        self._resend(self.worker.concurrency - len(own))
+        self._resend(len(own))
 
     def retire(self) -> None:
         """Once its processes have ended."""
@@ -78,13 +80,17 @@ class Supervisor:
             )
         return None
 
-    def _resend(self, idle: int) -> None:
+    def _resend(self, busy: int) -> None:
         """Runs that wait while this worker is idle have lost their message. A slice's own run takes it back."""
+        idle, self.is_stalled = self.worker.concurrency - busy, False
+        self._unanswered &= not busy
         if idle > 0 and time.monotonic() - self._resent > _RESEND_SECONDS:
             waiting = Run.objects.filter(
                 status=Run.Status.QUEUED, created__lt=timezone.now() - timedelta(seconds=_RESEND_SECONDS)
             )
-            for run_id in waiting.order_by("pk").values_list("pk", flat=True)[:idle]:
+            first = list(waiting.order_by("pk").values_list("pk", flat=True)[:idle])
+            self.is_stalled, self._unanswered = self._unanswered and bool(first), bool(first) and not busy
+            for run_id in first:
                 tasks.execute_run.delay(run_id)
             self._resent = time.monotonic()
             Worker.objects.filter(seen__lt=Now() - _FORGOTTEN_AFTER).delete()

@@ -17,7 +17,6 @@ app.set_default()  # for every thread of the web server
 app.autodiscover_tasks(["pipelines"])
 
 
-@worker_init.connect
 def _end_with_supervisor(**details: object) -> None:
     """Without their supervisor's heartbeat, these processes would take runs only to have them taken away."""
 
@@ -27,3 +26,6 @@ def _end_with_supervisor(**details: object) -> None:
 
     if "STOCKPOT_WORKER_ID" in os.environ:
         threading.Thread(target=wait, daemon=True).start()
+
+
+worker_init.connect(_end_with_supervisor)

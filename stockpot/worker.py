@@ -10,6 +10,7 @@ import time
 from contextlib import ExitStack, suppress
 from pathlib import Path
 
+import psutil
 from django.db import Error as DatabaseError
 from django.db import connection
 
@@ -24,17 +25,24 @@ class Pool:
     """Celery's processes under a supervisor."""
 
     def __init__(self, stack: ExitStack, name: str, concurrency: int, scratch: Path) -> None:
-        from pipelines.attempts import WORKER_VARIABLE
         from pipelines.supervision import Supervisor
 
         self.supervisor, self._scratch, self._is_failing = Supervisor(name, concurrency), scratch, False
         stack.callback(self._retire)
+        self._running = stack.enter_context(ExitStack())
+        self._start()
+
+    def _start(self) -> None:
+        from pipelines.attempts import WORKER_VARIABLE
+
+        self._members = set[int]()  # every process that the pool has had
+        concurrency = self.supervisor.worker.concurrency
         command = (
             f"celery --quiet --app stockpot.celery worker --concurrency {concurrency} --prefetch-multiplier 1 "
             "--loglevel warning --without-gossip --without-mingle --without-heartbeat"
         )
         variables = {"C_FORCE_ROOT": "1", WORKER_VARIABLE: str(self.supervisor.worker.pk)}
-        self.process = stack.enter_context(child(command.split(), scratch, (), **variables))
+        self.process = self._running.enter_context(child(command.split(), self._scratch, (), **variables))
         with suppress(OSError):
             os.setpriority(os.PRIO_PGRP, self.process.pid, os.nice(0) + _NICENESS)
 
@@ -48,10 +56,15 @@ class Pool:
                 logger.error("The worker cannot keep its records, and goes on trying: %s", error)
             self._is_failing = True
             connection.close()
+        with suppress(psutil.NoSuchProcess):
+            self._members.update(each.pid for each in psutil.Process(self.process.pid).children())
+        # A process that is killed while it waits for a task can take the lock of Celery's inner queue with it.
+        if self.supervisor.is_stalled and len(self._members) > self.supervisor.worker.concurrency:
+            self.process.kill()
+            self._running.close()
+            self._start()
 
     def _remove_orphaned_scratch(self) -> None:
-        import psutil
-
         for folder in self._scratch.glob("stockpot-*-*"):
             if (owner := folder.name.split("-")[1]).isdigit() and not psutil.pid_exists(int(owner)):
                 shutil.rmtree(folder, ignore_errors=True)
