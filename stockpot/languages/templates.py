@@ -23,4 +23,4 @@ class ExactTemplates(DjangoTemplates):
         return _Template(self.engine.from_string(template_code), self)
 
     def get_template(self, template_name: str) -> Template:
-        return _Template(super().get_template(template_name).template, self)  # type: ignore[attr-defined]
+        return _Template(super().get_template(template_name).template, self)
