@@ -64,7 +64,7 @@ def next_time(expression: str, zone: str, after: datetime) -> datetime | None:
 
 def in_words(expression: str) -> str:
     from babel.core import get_global
-    from cron_descriptor import ExpressionDescriptor, FormatError, Options
+    from cron_descriptor import ExpressionDescriptor, FormatError, Options  # type: ignore[import-untyped]
 
     language = (get_language() or "en").split("-")[0]
     territory = get_global("likely_subtags").get(language, "US").split("_")[-1]

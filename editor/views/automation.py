@@ -100,7 +100,7 @@ def _page(request: HttpRequest, pipeline: Pipeline, edited: Trigger, status: int
                 "trigger": each,
                 "words": each.cron and cron.in_words(each.cron),
                 "due": each.due and _local(each.due, each.zone),
-                "upstream": visible.get(each.upstream_id),
+                "upstream": visible.get(each.upstream_id or 0),
                 "last": last_runs.get(each.last),
                 "remark": _remark(each),
             }
