@@ -17,7 +17,7 @@ run: install
 	@exec $(BIN)/stockpot serve --data data $(ARGS)
 
 test: install
-	$(BIN)/pytest $(ARGS)
+	$(BIN)/pytest --numprocesses 2 --dist loadfile $(ARGS)
 
 lint: install
 	$(BIN)/ruff check

@@ -18,13 +18,13 @@ from ..refusals import Refused
 from ..rights import Right
 from . import shapes
 from .base import VERSION, View, described
-from .protocol import as_json, body
+from .protocol import WholeFile, as_json
 
 _FILE = {"application/json": OpenApiTypes.OBJECT, "application/octet-stream": OpenApiTypes.BINARY}
 
 
 class Pipelines(View):
-    parser_classes = [MultiPartParser]
+    parser_classes = [MultiPartParser, WholeFile]
 
     @described("pipelines_list", shapes.PipelineSummary(many=True))
     def get(self, request: Request) -> Response:
@@ -37,8 +37,7 @@ class Pipelines(View):
         The body is that file, or a form whose `file` fields hold it and the files that it names.
         `notes` in the answer names what could not be carried over.
         """
-        is_form = request.content_type.startswith("multipart/")
-        files = request.FILES.getlist("file") if is_form else [ContentFile(body(request.stream), "pipeline")]
+        files = request.FILES.getlist("file") or [ContentFile(b"", "pipeline")]
         pipeline, notes = imports.import_files(request.user, files)
         return Response(shapes.PipelineWhole(pipeline).data | {"notes": [note.render(_) for note in notes]}, 201)
 

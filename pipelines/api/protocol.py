@@ -3,6 +3,9 @@
 import json
 from typing import Any
 
+from django.core.files.base import ContentFile
+from django.http import QueryDict
+from django.utils.datastructures import MultiValueDict
 from django.utils.translation import gettext as _
 from drf_spectacular.extensions import OpenApiAuthenticationExtension
 from rest_framework import authentication, exceptions, pagination, parsers, renderers
@@ -42,6 +45,15 @@ class ExactParser(parsers.BaseParser):
 
     def parse(self, stream: Any, media_type: Any = None, parser_context: Any = None) -> Any:
         return document.parse(body(stream))
+
+
+class WholeFile(parsers.BaseParser):
+    """Any body, as if it were the field `file` of a form."""
+
+    media_type = "*/*"
+
+    def parse(self, stream: Any, media_type: Any = None, parser_context: Any = None) -> Any:
+        return parsers.DataAndFiles(QueryDict(), MultiValueDict({"file": [ContentFile(body(stream), "pipeline")]}))
 
 
 class ExactRenderer(renderers.BaseRenderer):

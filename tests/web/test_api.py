@@ -107,3 +107,11 @@ def test_the_description_and_the_catalogue(api, client):
     assert "/api/pipelines/{pipeline}/runs/" in client.get("/api/openapi.json").json()["paths"]
     entries = {(each["group"], each["type"]): each for each in api("GET", "catalogue/")}
     assert "condition" in entries["steps", "filter"]["schema"]["properties"]
+
+
+def test_the_reference_page_can_import_with_the_session(owner):
+    browser = Client(enforce_csrf_checks=True)
+    browser.force_login(owner)
+    token = str(browser.get("/api/").context["csrf_token"])
+    for headers, status in (({}, 403), ({"X-CSRFToken": token}, 201)):
+        assert browser.post("/api/pipelines/", to_json(FILE), "application/json", headers=headers).status_code == status
