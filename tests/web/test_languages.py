@@ -2,16 +2,18 @@ from datetime import UTC, datetime
 from decimal import Decimal
 
 import pytest
+from babel.messages.catalog import Catalog
 from django.conf import settings
 from django.template import engines
 from django.test import Client
 from django.utils import translation
-from django.utils.html import escape
 
 from editor.templatetags.stockpot import say
 from editor.typed_numbers import typed_number
 from pipelines import drafts, runs
 from pipelines.models import Run
+from stockpot.languages import catalogues
+from stockpot.languages.compiling import compile_changed
 from tests.kitchen import calc
 from transformers.messages import Message
 
@@ -71,20 +73,22 @@ def test_the_language_changes_no_data_and_no_setting(client, make, post):
     assert seen == [seen[0]] * len(LANGUAGES)
 
 
-def test_a_log_and_its_reasons_follow_the_reader(client, make, post):
+def test_a_log_and_its_reasons_follow_the_reader(client, make, post, settings, tmp_path):
     choose(client, "ja")
     run = run_of(post, ratios(make))
     [(reason, count)] = runs.report_of(run)[0].steps[0].reasons
     assert count == 1
     run.log[0][0] = datetime(2024, 7, 1, 10, 30, tzinfo=UTC).isoformat()
     run.save()
+    german = Catalog("de")
+    german.add(reason.template, "Teilung durch null.")
+    german.add(runs.log_of(run)[0][1].template, "Fassung %(number)s läuft.")
+    catalogues.write(german, catalogues.po_file(tmp_path / "locale", "de"))
+    compile_changed(tmp_path / "locale")
+    settings.LOCALE_PATHS = [tmp_path / "locale"]
     choose(client, "de", "Europe/Berlin")
     page = client.get(run.get_absolute_url()).text
-    assert "12:30:00" in page
-    with translation.override("de"):
-        for message in (reason, runs.log_of(run)[0][1]):
-            assert escape(say(message)) in page
-            assert escape(str(message)) not in page
+    assert [text for text in ("12:30:00", "Teilung durch null.", "Fassung 1 läuft.") if text not in page] == []
 
 
 def test_counts_follow_the_locale_and_other_numbers_do_not():
