@@ -6,7 +6,7 @@ from pathlib import Path
 
 from tests.cluster import Cluster, busy_result, busy_table, cluster, numbers
 
-_TURNS = 500
+_TURNS = 1500
 
 
 def _timed(team: Cluster, pipeline: str, expected: bytes) -> float:

@@ -47,7 +47,7 @@ def test_slices_give_the_bytes_of_one_process_though_one_is_killed(team, tmp_pat
 
     (tmp_path / "in.csv").write_text(numbers(ROWS)["in.csv"])
     reports = run_here({"format": 1, "name": "Test", "tables": tables}, Folder(tmp_path))
-    for name in ("out.csv", "out.rejects.ndjson", "out.parquet"):
+    for name in ("out.csv", "out.1.rejects.ndjson", "out.parquet"):
         assert run.file(name) == (tmp_path / name).read_bytes()
     assert run.ended()["tables"] == [report.as_json() for report in reports]
     assert team.sql("SELECT count(*) FROM pipelines_attempt WHERE run_id = %s", run.id) == [(1,)]
