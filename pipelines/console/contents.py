@@ -47,7 +47,7 @@ class RevisionAdmin(Record):
 
 @admin.register(SavedCookbook)
 class CookbookAdmin(Record):
-    fields = list_display = ["name", "owner", "updated"]
+    fields = list_display = ("name", "owner", "updated")
     list_filter = [_BY_OWNER]
     search_fields = ["name", "owner__username"]
 

@@ -72,7 +72,7 @@ class UserAdmin(Audited, auth_admin.UserAdmin):  # type: ignore[type-arg]
 class GroupAdmin(Audited, auth_admin.GroupAdmin):
     list_display = ["name", "members"]
 
-    def get_queryset(self, request: HttpRequest) -> QuerySet[Group]:
+    def get_queryset(self, request: HttpRequest) -> Any:
         return super().get_queryset(request).annotate(size=Count("user"))
 
     @admin.display(description=_("members"), ordering="size")
@@ -89,6 +89,11 @@ class InvitationAdmin(Audited):
     def has_change_permission(self, request: HttpRequest, obj: Any = None) -> bool:
         return False
 
+    def render_change_form(self, request: HttpRequest, context: dict[str, Any], *more: Any, **named: Any) -> Any:
+        """Saving always leads to the link."""
+        context |= {"show_save_and_continue": False, "show_save_and_add_another": False}
+        return super().render_change_form(request, context, *more, **named)
+
     def get_exclude(self, request: HttpRequest, obj: Any = None) -> list[str]:
         """Or someone who may only invite could invite themselves into any group."""
         return [] if request.user.has_perm("auth.change_user") else ["groups"]
@@ -96,7 +101,7 @@ class InvitationAdmin(Audited):
     def save_model(self, request: HttpRequest, obj: Any, form: Any, change: bool) -> None:
         obj.secret = invitations.issue(obj, request.user)
 
-    def log_addition(self, request: HttpRequest, obj: Any, message: Any) -> None:
+    def log_addition(self, request: HttpRequest, obj: Any, message: Any) -> Any:
         audit.record(request.user, audit.Action.INVITED, obj, ", ".join(map(str, obj.groups.all())))
 
     def response_add(self, request: HttpRequest, obj: Any, post_url_continue: str | None = None) -> HttpResponse:
@@ -107,13 +112,13 @@ class InvitationAdmin(Audited):
 
 @admin.register(Token)
 class TokenAdmin(Record):
-    fields = list_display = ["name", "user", "created", "used"]
+    fields = list_display = ("name", "user", "created", "used")
     search_fields = ["name", "user__username"]
 
 
 @admin.register(Share)
 class ShareAdmin(Record):
-    fields = list_display = ["what", "user", "group", "right"]
+    fields = list_display = ("what", "user", "group", "right")
     list_select_related = ["pipeline", "cookbook", "connection", "user", "group"]
     list_filter = ["right", "group"]
     search_fields = ["pipeline__name", "cookbook__name", "connection__name", "user__username", "group__name"]
@@ -122,14 +127,14 @@ class ShareAdmin(Record):
     def what(self, share: Any) -> str:
         return f"{share.thing} ({share.thing._meta.verbose_name})"
 
-    def log_deletions(self, request: HttpRequest, queryset: Any) -> None:
+    def log_deletions(self, request: HttpRequest, queryset: Any) -> Any:
         for share in queryset:
             sharing.record_end(request.user, share)
 
 
 @admin.register(AuditEntry)
 class AuditAdmin(Record):
-    fields = list_display = ["time", "username", "action", "what", "subject", "detail"]
+    fields = list_display = ("time", "username", "action", "what", "subject", "detail")
     list_filter = ["action", "time", ("user", admin.RelatedOnlyFieldListFilter)]
     search_fields = ["username", "subject", "detail"]
 

@@ -23,7 +23,7 @@ class RunAdmin(Record):
     list_select_related = ["revision__pipeline", "started_by"]
     list_filter = ["status", "created", ("started_by", admin.RelatedOnlyFieldListFilter)]
     search_fields = ["=id", "revision__pipeline__name", "started_by__username"]
-    fields = ["revision", "state", "failure", "started_by", "retry_of", "created", "started", "finished"]
+    fields = ["revision", "state", "failure", "started_by", "trigger", "retry_of", "created", "started", "finished"]
     actions = ["cancel", "retry"]
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[Run]:
@@ -76,8 +76,8 @@ def _retry(by: Any, run: Run) -> None:
 class TriggerAdmin(Record):
     """It acts as its user, so nobody else may change what it does. It can be paused or deleted."""
 
-    list_display = ["pipeline", "kind", "cron", "zone", "due", "user", "enabled"]
-    fields = [*list_display, "upstream", "created"]
+    list_display = ("pipeline", "kind", "cron", "zone", "due", "user", "enabled")
+    fields = (*list_display, "upstream", "created")
     list_filter = ["kind", "enabled", ("user", admin.RelatedOnlyFieldListFilter)]
     search_fields = ["pipeline__name", "user__username", "cron"]
     actions = ["pause"]

@@ -41,7 +41,7 @@ class AuditEntry(models.Model):
         ordering = ["-pk"]
         indexes = [models.Index(fields=["kind", "subject_id"])]
         default_permissions = ["view"]
-        verbose_name, verbose_name_plural = _("audit entry"), _("audit log")
+        verbose_name, verbose_name_plural = _("audit entry"), _("audit entries")
 
     def __str__(self) -> str:
         return f"{self.username} · {self.get_action_display()} · {self.subject}"

@@ -1,7 +1,6 @@
 from __future__ import annotations
 
 from pathlib import Path
-from typing import Any
 
 from django.conf import settings
 from django.db import models
@@ -14,13 +13,6 @@ from ..fields import DocumentField, user_field
 from ..rights import Right
 
 
-class PipelineQuerySet(models.QuerySet["Pipeline"]):
-    def visible_to(self, user: Any) -> PipelineQuerySet:
-        from ..access import permitted  # which imports the models
-
-        return self.filter(pk__in=permitted(user, Pipeline).values("pk"))
-
-
 class Pipeline(models.Model):
     """With its tables and transformations, the draft: saved as the user types, valid or not."""
 
@@ -29,8 +21,6 @@ class Pipeline(models.Model):
     parameters = DocumentField(_("parameters"), default=dict, editable=False)
     version = models.PositiveIntegerField(_("version"), default=0, editable=False)  # tells a stale tab
     updated = models.DateTimeField(_("updated"), default=timezone.now, editable=False)
-
-    objects = PipelineQuerySet.as_manager()
 
     # Set by `access.find`. Nobody acts through a pipeline that was loaded otherwise, so it reaches no connection.
     actor_id: int | None = None

@@ -1,7 +1,7 @@
 // For someone who may not edit the pipeline. The server refuses their changes; this keeps them from trying.
 import { find, findAll, onPage } from "./dom.js";
 
-const FORMS = "#settings, .mapper form[data-saves], form[action$='/parameters/'], form[action$='/write/']";
+const FORMS = "#settings, .mapper form[data-saves], form[action$='/parameters/'], form[action*='/tests/'][method=post], form[action*='/revisions/'], form[action$='/try/']";
 
 function lock() {
   if (!find("#page[data-read-only]")) return;

@@ -15,8 +15,7 @@ OLD, NEW = "simmer-gently-42", "boil-briskly-77"
 
 
 @pytest.fixture(autouse=True)
-def _quick_hashes(settings):
-    settings.PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]
+def _no_mail_sent_yet():
     cache.clear()
 
 

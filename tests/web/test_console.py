@@ -47,6 +47,8 @@ def test_every_model_can_be_listed_searched_and_opened(console, pipeline, revisi
     Connection.objects.create(name="db", kind="mysql", owner=owner, address="mysql://u:hunter2@db/d")
     pipeline.uploads.create(name="tools.zip", size=1)
     Trigger.objects.create(pipeline=pipeline, kind="schedule", user=owner, cron="0 6 * * *", zone="UTC")
+    pipeline.recipients.create(kind="webhook", user=owner, label="chat", address="https://chat.invalid/hunter2")
+    pipeline.watermarks.create(key="k", label="orders")
     Host.objects.create(name="intranet")
     Worker.objects.create(name="one")
     for model in admin.site._registry:
