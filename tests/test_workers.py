@@ -125,12 +125,17 @@ def test_a_run_that_cannot_write_fails_clearly_and_leaves_no_file(team):
     assert team.start(pipeline).file("out.csv") == busy_result(ROWS * 2, 1)
 
 
-def test_runs_are_stopped_at_their_limits(_cluster):
+@pytest.mark.parametrize(
+    ("limit", "message"),
+    [
+        ({"STOCKPOT_RUN_SECONDS": "1"}, "The run was stopped at its time limit of 1 s."),
+        ({"STOCKPOT_RUN_MEGABYTES": "450"}, "The run was stopped at its memory limit of 450 MB."),
+    ],
+)
+def test_a_run_is_stopped_at_its_limit(_cluster, limit, message):
     _cluster.staff(0)
-    _cluster.staff(2, STOCKPOT_RUN_SECONDS="4", STOCKPOT_RUN_MEGABYTES="500")
-    greedy = busy_table(1, then="hoard = 'x' * 450_000_000\nwhile True:\n    pass")
-    runs = [_cluster.start(_cluster.pipeline(table, files=numbers(1))) for table in (waiting_table(60_000), greedy)]
-    slow, large = (run.ended() for run in runs)
+    _cluster.staff(1, **limit)
+    greedy = busy_table(1, then="hoard = 'x' * 450_000_000\nwhile True:\n    pass", timeout_ms=60_000)
+    state = _cluster.start(_cluster.pipeline(greedy, files=numbers(1))).ended()
     _cluster.staff(0)
-    assert (slow["status"], large["status"]) == ("failed", "failed")
-    assert "time limit of 4 s" in slow["failures"][0] and "memory limit of 500 MB" in large["failures"][0]
+    assert state["status"] == "failed" and state["failures"][0].startswith(message)
