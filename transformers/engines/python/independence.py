@@ -74,7 +74,7 @@ def _reads_unset(node: ast.AST, lasting: set[str], known: set[str]) -> bool:
         case ast.While():
             return apart(node.test, *node.body) or apart(*node.orelse)
         case ast.Try() | ast.TryStar():
-            ways: list[list[ast.AST]] = [[*node.body, *node.orelse], *([handler] for handler in node.handlers)]
+            ways: list[Iterable[ast.AST]] = [[*node.body, *node.orelse], *([handler] for handler in node.handlers)]
             ends = [set(known) for _way in ways]
             found = any(_read_unset(way, lasting, end) for way, end in zip(ways, ends, strict=True))
             found = found or apart(*node.finalbody)
