@@ -16,7 +16,9 @@ export async function redraw(form, isLatest) {
   } else {
     for (const field of findAll("[data-setting]", form)) {
       const next = find(`[data-setting="${field.dataset.setting}"]`, drawn);
-      if (next && !next.isEqualNode(field) && !(typing && field.contains(focused))) field.replaceWith(next);
+      if (!next || next.isEqualNode(field) || (typing && field.contains(focused))) continue;
+      field.replaceWith(next);
+      htmx.process(next);
     }
   }
   if (!focused.isConnected) document.getElementById(focused.id)?.focus();

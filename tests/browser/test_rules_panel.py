@@ -44,6 +44,7 @@ def test_a_filter_takes_a_query(editor, page):
     editor.type("Condition", "status:>=400 OR url:*about")
     assert editor.column("url") == ["/about", "/find?q=chair"]
     expect(page.get_by_role("group", name="Variables")).to_be_visible()
+    editor.field("Language").focus()  # as a click would; a field that is being typed in is never redrawn
     editor.choose("Language", "Formula")
     expect(page.locator(".builder select").first).to_be_visible()
     expect(page.get_by_role("group", name="Variables")).to_be_hidden()
