@@ -18,7 +18,10 @@ def unmet(
             message = _("The column “%(name)s” is missing.", name=name)
         elif column.type.kind != kind and not column.type.blank:
             message = _(
-                "The column “%(name)s” was %(old)s and is now %(new)s.", name=name, old=LABELS[kind], new=column.type.label
+                "The column “%(name)s” was %(old)s and is now %(new)s.",
+                name=name,
+                old=LABELS[kind],
+                new=column.type.label,
             )
         else:
             continue
