@@ -3,10 +3,10 @@
 from pathlib import Path
 
 from transformers.context import Context
+from transformers.editing.preview import previewing
+from transformers.editing.profile import profile
 from transformers.environment import Folder
-from transformers.plan import Plan, TablePlan
-from transformers.preview import previewing
-from transformers.profile import profile
+from transformers.planning.plan import Plan, TablePlan
 from transformers.types import Column
 
 from . import orders

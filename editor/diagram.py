@@ -7,7 +7,7 @@ from typing import Any
 from transformers.catalogue import SOURCES, TARGETS, Catalogue
 from transformers.document import Document
 from transformers.messages import shortened
-from transformers.plan import Plan
+from transformers.planning.plan import Plan
 
 from .templatetags.stockpot import say
 

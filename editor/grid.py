@@ -5,7 +5,7 @@ from html import escape
 from django.utils.safestring import SafeString
 from django.utils.translation import gettext as _
 
-from transformers.preview import Page
+from transformers.editing.preview import Page
 
 ROWS = 40
 COLUMNS = 40

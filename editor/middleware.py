@@ -5,7 +5,7 @@ from django.urls import reverse
 from django.utils.translation import get_language
 from django_htmx.http import HttpResponseClientRefresh
 
-from pipelines import preferences
+from pipelines.people import preferences
 
 Handler = Callable[[HttpRequest], HttpResponse]
 _POLICY = (

@@ -4,7 +4,7 @@ import re
 from collections.abc import Mapping
 
 from pipelines.models import Pipeline
-from transformers.parameters import Value, as_text
+from transformers.planning.parameters import Value, as_text
 
 PREFIX = "parameter:"
 

@@ -5,7 +5,7 @@ from decimal import Decimal
 
 from django.utils.formats import get_format
 
-from transformers.conditions import ambiguous
+from transformers.editing.conditions import ambiguous
 
 _GROUPED_WITH_COMMA = re.compile(r"-?[1-9][0-9]{0,2}([. \u00a0\u202f][0-9]{3})*,[0-9]+")
 _NUMBER = re.compile(r"-?(0|[1-9][0-9]{0,37})([.,][0-9]+)?")

@@ -11,13 +11,14 @@ from django.http import Http404
 from django.urls import reverse
 from django.utils.translation import gettext as _
 
-from pipelines import drafts, steps
+from pipelines.editing import drafts, steps
 from pipelines.environment import planning
 from pipelines.models import Pipeline
-from transformers import messages, schema_check
+from transformers import messages
 from transformers.catalogue import SOURCES, STEPS, TARGETS, Catalogue
 from transformers.document import Document, Settings
-from transformers.plan import Plan
+from transformers.planning import schema_check
+from transformers.planning.plan import Plan
 from transformers.problems import Problem
 from transformers.types import Column
 

@@ -13,7 +13,7 @@ class PipelinesConfig(AppConfig):
     verbose_name = _("Pipelines")
 
     def ready(self) -> None:
-        from . import audit  # noqa: F401 (its receivers)
+        from .people import audit  # noqa: F401 (its receivers)
 
         for model in ("Pipeline", "Run"):
             pre_delete.connect(_delete_folder, self.get_model(model))

@@ -12,15 +12,16 @@ from transformers.document import Document, Settings
 from transformers.environment import Environment, Folder
 from transformers.messages import _, with_suggestion
 from transformers.openapi import checking
-from transformers.plan import Plan
+from transformers.planning.plan import Plan
 from transformers.problems import Invalid, invalid
 from transformers.rest import connections
 from transformers.types import Column
 
-from . import api_descriptions, hosts
-from .commands import may_use_commands
+from .connecting import hosts
+from .editing import api_descriptions
+from .editing.commands import may_use_commands
 from .models import Connection, Pipeline, Run
-from .watermarks import RunWatermarks
+from .running.watermarks import RunWatermarks
 
 _LONGEST_NAME_BYTES = 200
 

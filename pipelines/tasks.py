@@ -7,7 +7,7 @@ from celery import shared_task
 from celery.contrib.django.task import DjangoTask
 from kombu.exceptions import OperationalError
 
-from . import drafts
+from .editing import drafts
 from .environment import planning
 from .models import Pipeline
 
@@ -27,14 +27,14 @@ class _Hint(DjangoTask):  # type: ignore[misc]
 
 @shared_task(base=_Hint)
 def execute_slice(slice_id: int) -> None:
-    from . import slices  # which queues this task
+    from .running import slices  # which queues this task
 
     slices.execute(slice_id)
 
 
 @shared_task(base=_Hint)
 def execute_run(run_id: int) -> None:
-    from . import runs  # which queues this task
+    from .running import runs  # which queues this task
 
     runs.execute(run_id)
 

@@ -90,7 +90,7 @@ DATABASES = {
 }
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 
-AUTHENTICATION_BACKENDS = ["pipelines.lockout.LockingBackend"]
+AUTHENTICATION_BACKENDS = ["pipelines.people.lockout.LockingBackend"]
 PASSWORD_RESET_TIMEOUT = 24 * 60 * 60
 LOGIN_URL = "sign-in"
 LOGIN_REDIRECT_URL = "home"

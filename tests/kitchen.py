@@ -6,9 +6,9 @@ from decimal import Decimal
 import pytest
 
 from transformers.environment import Folder
-from transformers.plan import validate
+from transformers.planning.plan import validate
 from transformers.problems import Invalid, RunFailed
-from transformers.run import run
+from transformers.running.run import run
 
 
 def calc(column, formula, **more):

@@ -9,7 +9,7 @@ import pytest
 
 from tests.cluster import busy_result, busy_table, cluster, family, numbers, signal_all, until
 from transformers.environment import Folder
-from transformers.run import run as run_here
+from transformers.running.run import run as run_here
 
 ROWS = 40_000  # more than one batch, so they are sliced
 APPEND = {"type": "database", "connection": "pantry", "table": "loaded", "mode": "append"}

@@ -14,7 +14,7 @@ from typing import Any, Literal, Self, TypeVar
 from . import duck
 from .document import Settings
 from .environment import Environment
-from .parameters import Value
+from .planning.parameters import Value
 
 T = TypeVar("T")
 # run: every row is needed. validate: the types must be certain, but no rows are needed.

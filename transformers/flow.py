@@ -13,10 +13,10 @@ from .context import Context
 from .formulas.compiler import Compiler
 from .formulas.expression import Expr
 from .messages import Message, _
+from .planning.stage import SOURCE, Counter, Outcome, Stage
 from .problems import Invalid, invalid, within
 from .rows import Fault, Rows
 from .sql import any_of, is_id
-from .stage import SOURCE, Counter, Outcome, Stage
 from .types import BLANK, Column, Type
 
 

@@ -9,7 +9,7 @@ from django.http import HttpRequest, QueryDict
 from django.utils.translation import gettext as _
 from django.utils.translation import ngettext
 
-from pipelines import cookbooks, drafts, steps, target_columns
+from pipelines.editing import cookbooks, drafts, steps, target_columns
 from pipelines.models import Pipeline
 from pipelines.refusals import Refused
 from transformers import types

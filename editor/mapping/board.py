@@ -7,12 +7,12 @@ from typing import Any
 
 from django.utils.translation import gettext as _
 
-from transformers import schema_check
 from transformers.cookbooks import fitting, model
 from transformers.cookbooks.mapping import Mapping
 from transformers.document import Settings
 from transformers.flow import Flow
 from transformers.formulas.expression import Expr
+from transformers.planning import schema_check
 from transformers.problems import Invalid, Problem
 from transformers.rows import Rows
 from transformers.types import LABELS

@@ -7,9 +7,10 @@ from typing import Any
 from django.utils.translation import gettext as _
 
 from pipelines.refusals import Refused
-from transformers import limits, schema_check
+from transformers import limits
 from transformers.cookbooks import model
 from transformers.document import Settings
+from transformers.planning import schema_check
 from transformers.schema import Schema
 
 USUAL_MODE = model.RECIPE["properties"]["mode"]["default"]

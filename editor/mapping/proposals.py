@@ -3,9 +3,9 @@
 from contextlib import suppress
 from dataclasses import dataclass
 
-from pipelines import target_columns
+from pipelines.editing import target_columns
 from transformers.document import Settings
-from transformers.preview import previewing
+from transformers.editing.preview import previewing
 from transformers.problems import RunFailed
 from transformers.suggestions.pairs import Suggestion, suggest
 from transformers.suggestions.samples import Sampled

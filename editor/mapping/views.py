@@ -7,10 +7,11 @@ from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.utils.translation import gettext as _
 
-from pipelines import access, drafts
-from pipelines.access import Right
+from pipelines.editing import drafts
 from pipelines.models import Pipeline
 from pipelines.models.cookbooks import SavedCookbook
+from pipelines.people import access
+from pipelines.people.access import Right
 from pipelines.refusals import Conflict, Refused
 from transformers.catalogue import VALUES
 from transformers.document import Settings

@@ -4,7 +4,7 @@ from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.views.decorators.http import require_POST
 
-from pipelines import api_descriptions, drafts
+from pipelines.editing import api_descriptions, drafts
 from pipelines.environment import WebEnvironment, file_name
 from pipelines.models import Pipeline
 from transformers.document import Settings

@@ -7,7 +7,7 @@ from django.http import HttpRequest
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_noop
 
-from pipelines import api_descriptions
+from pipelines.editing import api_descriptions
 from pipelines.models import Connection
 from transformers.catalogue import STEPS
 from transformers.document import Settings

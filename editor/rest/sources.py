@@ -2,7 +2,7 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.views.decorators.http import require_POST
 
-from pipelines import drafts, tables
+from pipelines.editing import drafts, tables
 from pipelines.models import Pipeline
 
 from ..views.access import pipeline_view, version

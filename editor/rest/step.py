@@ -6,7 +6,7 @@ from collections.abc import Callable
 from django.http import Http404, HttpRequest, HttpResponse
 from django_htmx.http import HttpResponseLocation
 
-from pipelines import drafts, steps
+from pipelines.editing import drafts, steps
 from pipelines.environment import planning
 from pipelines.models import Pipeline
 from transformers.document import Document, Settings

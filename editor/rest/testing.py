@@ -9,8 +9,8 @@ from django.views.decorators.debug import sensitive_post_parameters
 from django.views.decorators.http import require_POST
 from django_htmx.http import trigger_client_event
 
-from pipelines import api_descriptions, api_samples, drafts
-from pipelines.connections import ConnectionForm
+from pipelines.connecting.connections import ConnectionForm
+from pipelines.editing import api_descriptions, api_samples, drafts
 from pipelines.models import Connection, Pipeline
 from transformers.document import Settings
 from transformers.messages import _, shortened

@@ -8,7 +8,7 @@ from django.urls import path
 from django.utils.translation import gettext as _
 from django.views.decorators.http import require_POST
 
-from pipelines import commands, drafts, uploads
+from pipelines.editing import commands, drafts, uploads
 from pipelines.environment import WebEnvironment
 from pipelines.models import Pipeline
 from pipelines.refusals import Conflict, Refused

@@ -9,7 +9,7 @@ from django.utils.translation import gettext as _
 
 from pipelines.models import Pipeline
 from transformers.document import Settings, to_json
-from transformers.preview import previewing
+from transformers.editing.preview import previewing
 from transformers.problems import Cancelled, RunFailed
 from transformers.rules.settings import PHASE_LABELS
 from transformers.rules.trace import trace

@@ -2,8 +2,8 @@ from typing import Any
 
 from django import template
 
-from pipelines import runs
 from pipelines.models import Run
+from pipelines.running import runs
 
 from ..views.hosts import failure
 

@@ -12,9 +12,9 @@ from django.utils.http import url_has_allowed_host_and_scheme
 from django.utils.translation import gettext as _
 from django_htmx.http import push_url, reswap, retarget
 
-from pipelines import access
-from pipelines.access import Right
 from pipelines.models import Pipeline
+from pipelines.people import access
+from pipelines.people.access import Right
 from pipelines.refusals import Conflict, Refused
 from transformers.document import Document
 

@@ -9,7 +9,7 @@ from django.shortcuts import redirect, render
 from django.utils.crypto import constant_time_compare
 from django.views.decorators.debug import sensitive_post_parameters
 
-from pipelines import invitations
+from pipelines.people import invitations
 
 
 def _is_new() -> bool:

@@ -18,10 +18,12 @@ from django.utils.translation import gettext as _
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_POST
 
-from pipelines import access, audit, cron, hosts, notices, triggers
-from pipelines.access import Right
+from pipelines.automation import cron, notices, triggers
+from pipelines.connecting import hosts
 from pipelines.models import Pipeline, Run
 from pipelines.models.triggers import Recipient, Trigger
+from pipelines.people import access, audit
+from pipelines.people.access import Right
 from pipelines.refusals import Refused
 from transformers.messages import Message
 from transformers.problems import Invalid

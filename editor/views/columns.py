@@ -9,12 +9,12 @@ from django.views.decorators.http import require_POST
 
 from pipelines.models import Pipeline
 from pipelines.refusals import Refused
-from transformers import conditions, lineage
 from transformers.document import Settings, from_json, to_json
+from transformers.editing import conditions, lineage
+from transformers.editing.preview import previewing
+from transformers.editing.profile import Profile, profile
 from transformers.formulas.syntax import spell
-from transformers.preview import previewing
 from transformers.problems import Invalid, RunFailed
-from transformers.profile import Profile, profile
 from transformers.types import LABELS, Column, unique_names
 
 from .. import workspace

@@ -5,11 +5,12 @@ from django.utils.translation import gettext as _
 from django.views.decorators.debug import sensitive_post_parameters
 from django.views.decorators.http import require_POST
 
-from pipelines import access, audit, connections
-from pipelines.access import Right
-from pipelines.hosts import may_allow
+from pipelines.connecting import connections
+from pipelines.connecting.hosts import may_allow
 from pipelines.models import Connection
 from pipelines.models.connections import Host
+from pipelines.people import access, audit
+from pipelines.people.access import Right
 from transformers.problems import Invalid, RunFailed
 from transformers.rest.addresses import Refused
 

@@ -7,10 +7,10 @@ from django.db.models import Count, Q
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 
-from pipelines import access
-from pipelines.access import Right
 from pipelines.models import Pipeline, Run
 from pipelines.models.triggers import Trigger
+from pipelines.people import access
+from pipelines.people.access import Right
 
 from .. import charts
 from .access import number

@@ -7,8 +7,9 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.views.decorators.http import require_POST
 
-from pipelines import audit, hosts
+from pipelines.connecting import hosts
 from pipelines.models.connections import Host
+from pipelines.people import audit
 from transformers.messages import Message
 from transformers.problems import Invalid, RunFailed
 from transformers.rest.addresses import refused_host

@@ -8,7 +8,7 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django_htmx.http import trigger_client_event
 
-from pipelines import drafts, steps
+from pipelines.editing import drafts, steps
 from pipelines.environment import planning
 from pipelines.models import Pipeline
 from transformers.catalogue import SOURCES, STEPS, TARGETS, Catalogue

@@ -11,7 +11,7 @@ from django.http import HttpResponse
 from django.urls import reverse_lazy
 from django.utils.translation import gettext as _
 
-from pipelines import audit, lockout
+from pipelines.people import audit, lockout
 
 _SECONDS_BETWEEN_MAILS = 300
 

@@ -10,13 +10,14 @@ from django.utils.http import content_disposition_header
 from django.utils.translation import gettext as _
 from django.views.decorators.http import require_POST
 
-from pipelines import access, drafts, imports
+from pipelines.editing import drafts, imports
 from pipelines.environment import file_name, planning
 from pipelines.models import Pipeline, Run
+from pipelines.people import access
+from pipelines.people.rights import Right
 from pipelines.refusals import Refused
-from pipelines.rights import Right
-from transformers import parameters
 from transformers.messages import Message
+from transformers.planning import parameters
 from transformers.problems import Invalid
 from transformers.yaml_format import to_yaml
 

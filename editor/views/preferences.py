@@ -4,8 +4,8 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.utils.translation import gettext_lazy as _
 
-from pipelines import preferences
 from pipelines.models.preferences import Preferences
+from pipelines.people import preferences
 
 
 class _Choices(forms.Form):

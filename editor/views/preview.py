@@ -8,8 +8,8 @@ from django.shortcuts import render
 
 from pipelines import tasks
 from pipelines.models import Pipeline
-from transformers.plan import TablePlan
-from transformers.preview import Preview, previewing
+from transformers.editing.preview import Preview, previewing
+from transformers.planning.plan import TablePlan
 from transformers.problems import Cancelled, RunFailed
 
 from .. import grid, workspace

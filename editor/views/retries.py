@@ -2,9 +2,9 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect
 from django.views.decorators.http import require_POST
 
-from pipelines import runs
 from pipelines.models import Pipeline, Run
-from pipelines.rights import Right
+from pipelines.people.rights import Right
+from pipelines.running import runs
 
 from .access import posting_needs
 from .hosts import allow_if_asked

@@ -4,10 +4,11 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.utils.translation import gettext as _
 from django.views.decorators.http import require_POST
 
-from pipelines import access, changes, drafts, revisions
+from pipelines.editing import changes, drafts, revisions
 from pipelines.models import Pipeline
+from pipelines.people import access
+from pipelines.people.rights import Right
 from pipelines.refusals import Refused
-from pipelines.rights import Right
 from transformers.problems import Cancelled, Invalid, Place
 
 from ..workspace import part_url

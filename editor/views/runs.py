@@ -3,9 +3,10 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
 from django_htmx.http import retarget
 
-from pipelines import audit, runs
 from pipelines.models import Pipeline, Revision, Run
-from pipelines.rights import Right
+from pipelines.people import audit
+from pipelines.people.rights import Right
+from pipelines.running import runs
 from transformers.problems import Invalid
 
 from .. import parameter_fields

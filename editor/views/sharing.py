@@ -12,10 +12,10 @@ from django.urls import reverse
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy, pgettext_lazy
 
-from pipelines import access, sharing
-from pipelines.access import Right
 from pipelines.models import Connection, Pipeline
 from pipelines.models.cookbooks import SavedCookbook
+from pipelines.people import access, sharing
+from pipelines.people.access import Right
 from pipelines.refusals import Refused
 
 from .access import number

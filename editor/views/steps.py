@@ -6,11 +6,12 @@ from django.shortcuts import redirect, render
 from django.utils.translation import gettext as _
 from django.views.decorators.http import require_POST
 
-from pipelines import drafts, steps
+from pipelines.editing import drafts, steps
 from pipelines.models import Pipeline
-from transformers import conditions, types
+from transformers import types
 from transformers.catalogue import STEPS
 from transformers.document import Settings
+from transformers.editing import conditions
 from transformers.problems import Invalid
 
 from .. import workspace

@@ -10,11 +10,11 @@ from django.utils.translation import gettext as _
 from django.views.decorators.http import require_POST
 from django_htmx.http import push_url, reswap, retarget
 
-from pipelines import drafts, table_tests
+from pipelines.editing import drafts, table_tests
 from pipelines.environment import WebEnvironment
 from pipelines.models import Pipeline
+from pipelines.people.rights import Right
 from pipelines.refusals import Refused
-from pipelines.rights import Right
 from transformers.document import to_json
 from transformers.messages import shortened
 from transformers.problems import Cancelled

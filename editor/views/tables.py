@@ -4,7 +4,7 @@ from django.shortcuts import redirect, render
 from django.utils.translation import gettext as _
 from django.views.decorators.http import require_POST
 
-from pipelines import drafts, tables, uploads
+from pipelines.editing import drafts, tables, uploads
 from pipelines.environment import WebEnvironment
 from pipelines.models import Connection, Pipeline
 from pipelines.refusals import Conflict, Refused

@@ -6,8 +6,8 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.utils.translation import gettext as _
 from django.views.decorators.http import require_POST
 
-from pipelines import audit
 from pipelines.models.tokens import Token
+from pipelines.people import audit
 
 
 def listing(request: HttpRequest) -> HttpResponse:

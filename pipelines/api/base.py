@@ -11,11 +11,12 @@ from rest_framework.permissions import SAFE_METHODS
 from rest_framework.response import Response
 
 from transformers.document import Document
-from transformers.plan import check_shape
+from transformers.planning.plan import check_shape
 
-from .. import access, drafts
-from ..access import Right
+from ..editing import drafts
 from ..models import Pipeline
+from ..people import access
+from ..people.access import Right
 from . import shapes
 
 F = TypeVar("F", bound=Callable[..., Any])

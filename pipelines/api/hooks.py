@@ -8,7 +8,7 @@ from rest_framework.response import Response
 
 from transformers.document import parse
 
-from .. import triggers
+from ..automation import triggers
 from . import protocol, shapes
 from .base import View, described
 

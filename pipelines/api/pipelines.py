@@ -9,13 +9,13 @@ from rest_framework.parsers import MultiPartParser
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from transformers.plan import check_shape
+from transformers.planning.plan import check_shape
 from transformers.yaml_format import to_yaml
 
-from .. import drafts, imports, revisions, uploads
+from ..editing import drafts, imports, revisions, uploads
 from ..environment import planning
+from ..people.rights import Right
 from ..refusals import Refused
-from ..rights import Right
 from . import shapes
 from .base import VERSION, View, described
 from .protocol import WholeFile, as_json

@@ -2,10 +2,10 @@ from django.utils.translation import gettext
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from transformers.preview import previewing
+from transformers.editing.preview import previewing
 from transformers.problems import Invalid
 
-from .. import drafts
+from ..editing import drafts
 from ..environment import planning
 from . import shapes
 from .base import View, described

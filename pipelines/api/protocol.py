@@ -14,9 +14,9 @@ from rest_framework.response import Response
 from transformers import document, limits
 from transformers.problems import Invalid, Problem, RunFailed
 
+from ..editing.revisions import FailingTests
 from ..models.tokens import Token
 from ..refusals import Conflict, Refused
-from ..revisions import FailingTests
 
 
 class BearerToken(authentication.TokenAuthentication):

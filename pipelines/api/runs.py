@@ -8,10 +8,11 @@ from drf_spectacular.types import OpenApiTypes
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from .. import audit, runs
 from ..models import Run
+from ..people import audit
+from ..people.rights import Right
 from ..refusals import Refused
-from ..rights import Right
+from ..running import runs
 from . import shapes
 from .base import View, described
 

@@ -6,10 +6,11 @@ from typing import Any
 from django.utils.translation import gettext
 from rest_framework import serializers as s
 
-from transformers.parameters import as_text
+from transformers.planning.parameters import as_text
 
-from .. import drafts, runs
+from ..editing import drafts
 from ..models import Pipeline, Revision, Run, Upload
+from ..running import runs
 
 
 class Settings(s.DictField):

@@ -7,9 +7,9 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from transformers.document import Document, from_json, to_json
-from transformers.plan import check_shape
+from transformers.planning.plan import check_shape
 
-from .. import drafts, steps, tables
+from ..editing import drafts, steps, tables
 from . import shapes
 from .base import VERSION, View, described
 

@@ -4,7 +4,7 @@ from django.contrib import admin
 from django.db.models import Model
 from django.http import HttpRequest
 
-from .. import audit
+from ..people import audit
 
 
 class Audited(admin.ModelAdmin):  # type: ignore[type-arg]

@@ -14,9 +14,9 @@ from django.db.models import Count, Q
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
-from .. import runs
 from ..models import Run
 from ..models.workers import Worker
+from ..running import runs
 
 _LISTED = 8
 _SIZES_KEPT_SECONDS = 60

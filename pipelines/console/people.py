@@ -16,11 +16,11 @@ from django.utils.text import capfirst
 from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 
-from .. import audit, invitations, lockout, sharing
 from ..models.accounts import Invitation
 from ..models.audit import AuditEntry
 from ..models.shares import Share
 from ..models.tokens import Token
+from ..people import audit, invitations, lockout, sharing
 from .base import Audited, Record
 
 admin.site.unregister([User, Group])

@@ -9,11 +9,13 @@ from django.utils.html import format_html
 from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 
-from .. import access, audit, runs, triggers
+from ..automation import triggers
 from ..models import Run
 from ..models.triggers import Trigger
 from ..models.workers import Worker
+from ..people import access, audit
 from ..refusals import Refused
+from ..running import runs
 from .base import Record
 
 

@@ -6,7 +6,7 @@ import django.utils.timezone
 from django.conf import settings
 from django.db import migrations, models
 
-import pipelines.fields
+import pipelines.models.fields
 
 
 class Migration(migrations.Migration):
@@ -186,7 +186,10 @@ class Migration(migrations.Migration):
             fields=[
                 ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
                 ("name", models.CharField(max_length=200, verbose_name="name")),
-                ("parameters", pipelines.fields.DocumentField(default=dict, editable=False, verbose_name="parameters")),
+                (
+                    "parameters",
+                    pipelines.models.fields.DocumentField(default=dict, editable=False, verbose_name="parameters"),
+                ),
                 ("version", models.PositiveIntegerField(default=0, editable=False, verbose_name="version")),
                 (
                     "updated",
@@ -222,7 +225,7 @@ class Migration(migrations.Migration):
                 ("label", models.CharField(max_length=320, verbose_name="recipient")),
                 ("encrypted_address", models.TextField(editable=False)),
                 ("language", models.CharField(max_length=20, verbose_name="language")),
-                ("remark", pipelines.fields.DocumentField(null=True, verbose_name="remark")),
+                ("remark", pipelines.models.fields.DocumentField(null=True, verbose_name="remark")),
                 ("created", models.DateTimeField(auto_now_add=True, verbose_name="created")),
                 (
                     "pipeline",
@@ -254,7 +257,7 @@ class Migration(migrations.Migration):
             fields=[
                 ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
                 ("number", models.PositiveIntegerField(verbose_name="number")),
-                ("document", pipelines.fields.DocumentField(verbose_name="pipeline file")),
+                ("document", pipelines.models.fields.DocumentField(verbose_name="pipeline file")),
                 ("created", models.DateTimeField(auto_now_add=True, verbose_name="created")),
                 (
                     "author",
@@ -286,7 +289,7 @@ class Migration(migrations.Migration):
             name="Run",
             fields=[
                 ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
-                ("parameters", pipelines.fields.DocumentField(default=dict, verbose_name="parameters")),
+                ("parameters", pipelines.models.fields.DocumentField(default=dict, verbose_name="parameters")),
                 ("cause", models.CharField(blank=True, max_length=10, verbose_name="cause")),
                 ("followed_up", models.BooleanField(db_index=True, default=False, editable=False)),
                 ("written", models.BigIntegerField(null=True, verbose_name="rows written")),
@@ -308,9 +311,9 @@ class Migration(migrations.Migration):
                 ),
                 ("cancelling", models.BooleanField(default=False, verbose_name="being cancelled")),
                 ("progress", models.FloatField(default=0, verbose_name="progress")),
-                ("log", pipelines.fields.DocumentField(default=list, verbose_name="log")),
-                ("errors", pipelines.fields.DocumentField(default=list, verbose_name="errors")),
-                ("report", pipelines.fields.DocumentField(default=list, verbose_name="report")),
+                ("log", pipelines.models.fields.DocumentField(default=list, verbose_name="log")),
+                ("errors", pipelines.models.fields.DocumentField(default=list, verbose_name="errors")),
+                ("report", pipelines.models.fields.DocumentField(default=list, verbose_name="report")),
                 ("created", models.DateTimeField(auto_now_add=True, verbose_name="created")),
                 ("started", models.DateTimeField(null=True, verbose_name="started")),
                 ("finished", models.DateTimeField(null=True, verbose_name="finished")),
@@ -375,7 +378,7 @@ class Migration(migrations.Migration):
             fields=[
                 ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
                 ("name", models.CharField(max_length=200, verbose_name="name")),
-                ("settings", pipelines.fields.DocumentField(verbose_name="settings")),
+                ("settings", pipelines.models.fields.DocumentField(verbose_name="settings")),
                 ("updated", models.DateTimeField(auto_now=True, verbose_name="updated")),
                 (
                     "owner",
@@ -470,7 +473,7 @@ class Migration(migrations.Migration):
                         max_length=10,
                     ),
                 ),
-                ("error", pipelines.fields.DocumentField(null=True)),
+                ("error", pipelines.models.fields.DocumentField(null=True)),
                 (
                     "run",
                     models.ForeignKey(
@@ -486,7 +489,7 @@ class Migration(migrations.Migration):
             name="Snapshot",
             fields=[
                 ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
-                ("document", pipelines.fields.DocumentField()),
+                ("document", pipelines.models.fields.DocumentField()),
                 ("burst", models.CharField(blank=True, max_length=100)),
                 ("undone", models.BooleanField(default=False)),
                 (
@@ -506,10 +509,10 @@ class Migration(migrations.Migration):
                 ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
                 ("position", models.PositiveIntegerField(verbose_name="position")),
                 ("name", models.CharField(max_length=200, verbose_name="name")),
-                ("source", pipelines.fields.DocumentField(null=True, verbose_name="source")),
-                ("target", pipelines.fields.DocumentField(null=True, verbose_name="target")),
-                ("rejects", pipelines.fields.DocumentField(null=True, verbose_name="rejects")),
-                ("tests", pipelines.fields.DocumentField(null=True, verbose_name="tests")),
+                ("source", pipelines.models.fields.DocumentField(null=True, verbose_name="source")),
+                ("target", pipelines.models.fields.DocumentField(null=True, verbose_name="target")),
+                ("rejects", pipelines.models.fields.DocumentField(null=True, verbose_name="rejects")),
+                ("tests", pipelines.models.fields.DocumentField(null=True, verbose_name="tests")),
                 (
                     "pipeline",
                     models.ForeignKey(
@@ -530,7 +533,7 @@ class Migration(migrations.Migration):
             name="TargetSamples",
             fields=[
                 ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
-                ("values", pipelines.fields.DocumentField(default=dict, verbose_name="values")),
+                ("values", pipelines.models.fields.DocumentField(default=dict, verbose_name="values")),
                 (
                     "pipeline",
                     models.ForeignKey(
@@ -585,7 +588,7 @@ class Migration(migrations.Migration):
             fields=[
                 ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
                 ("position", models.PositiveIntegerField(verbose_name="position")),
-                ("settings", pipelines.fields.DocumentField(verbose_name="settings")),
+                ("settings", pipelines.models.fields.DocumentField(verbose_name="settings")),
                 (
                     "table",
                     models.ForeignKey(
@@ -615,13 +618,13 @@ class Migration(migrations.Migration):
                     ),
                 ),
                 ("enabled", models.BooleanField(default=True, verbose_name="enabled")),
-                ("parameters", pipelines.fields.DocumentField(default=dict, verbose_name="parameters")),
+                ("parameters", pipelines.models.fields.DocumentField(default=dict, verbose_name="parameters")),
                 ("takes_parameters", models.BooleanField(default=False, verbose_name="the caller may set parameters")),
                 ("cron", models.CharField(blank=True, max_length=200, verbose_name="cron expression")),
                 ("zone", models.CharField(blank=True, max_length=64, verbose_name="time zone")),
                 ("due", models.DateTimeField(db_index=True, null=True, verbose_name="next time")),
                 ("digest", models.CharField(blank=True, editable=False, max_length=64)),
-                ("remark", pipelines.fields.DocumentField(null=True, verbose_name="remark")),
+                ("remark", pipelines.models.fields.DocumentField(null=True, verbose_name="remark")),
                 ("created", models.DateTimeField(auto_now_add=True, verbose_name="created")),
                 (
                     "pipeline",
@@ -710,7 +713,7 @@ class Migration(migrations.Migration):
                 ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
                 ("key", models.CharField(editable=False, max_length=64)),
                 ("label", models.TextField(verbose_name="source")),
-                ("value", pipelines.fields.DocumentField(null=True, verbose_name="value")),
+                ("value", pipelines.models.fields.DocumentField(null=True, verbose_name="value")),
                 ("moved", models.DateTimeField(null=True, verbose_name="moved")),
                 (
                     "holder",

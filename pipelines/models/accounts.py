@@ -3,7 +3,7 @@ from django.db import models
 from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
-from ..fields import user_field
+from .fields import user_field
 
 
 class Invitation(models.Model):

@@ -9,14 +9,14 @@ from django.utils.translation import gettext_lazy as _
 
 from transformers.rest.connections import parse
 
-from ..fields import cipher, user_field
+from .fields import cipher, user_field
 
 _HOST_AND_PORT = r"\A([a-z0-9_.-]+|\[[0-9a-f:.]+\])(:[0-9]{1,5})?\Z"
 
 
 class ConnectionQuerySet(models.QuerySet["Connection"]):
     def usable_by(self, user: Any) -> ConnectionQuerySet:
-        from ..access import Right, permitted  # which imports the models
+        from ..people.access import Right, permitted  # which imports the models
 
         return self.filter(pk__in=permitted(user, Connection, Right.RUN).values("pk"))
 

@@ -1,7 +1,7 @@
 from django.db import models
 from django.utils.translation import gettext_lazy as _
 
-from ..fields import DocumentField, user_field
+from .fields import DocumentField, user_field
 from .pipelines import Pipeline
 
 

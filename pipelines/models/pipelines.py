@@ -9,8 +9,8 @@ from django.utils import timezone
 from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 
-from ..fields import DocumentField, user_field
-from ..rights import Right
+from ..people.rights import Right
+from .fields import DocumentField, user_field
 
 
 class Pipeline(models.Model):

@@ -7,7 +7,7 @@ from django.utils import timezone
 from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 
-from ..fields import DocumentField, user_field
+from .fields import DocumentField, user_field
 from .pipelines import Revision
 
 

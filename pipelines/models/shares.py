@@ -5,10 +5,10 @@ from django.db import models
 from django.db.models import Q
 from django.utils.translation import gettext_lazy as _
 
-from ..fields import user_field
-from ..rights import Right
+from ..people.rights import Right
 from .connections import Connection
 from .cookbooks import SavedCookbook
+from .fields import user_field
 from .pipelines import Pipeline
 
 FIELD_FOR: dict[type[models.Model], str] = {Pipeline: "pipeline", SavedCookbook: "cookbook", Connection: "connection"}

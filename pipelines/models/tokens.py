@@ -9,7 +9,7 @@ from django.db import models
 from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
-from ..fields import user_field
+from .fields import user_field
 
 _USE_NOTED_EVERY = timedelta(minutes=1)  # so that reading through the API does not write each time
 

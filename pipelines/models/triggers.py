@@ -7,7 +7,7 @@ from django.urls import reverse
 from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
-from ..fields import DocumentField, cipher, user_field
+from .fields import DocumentField, cipher, user_field
 from .pipelines import Pipeline
 from .runs import Run
 

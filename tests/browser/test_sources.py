@@ -1,5 +1,5 @@
 import sqlite3
-from urllib.parse import urlsplit
+from urllib.parse import unquote, urlsplit
 
 import psycopg
 from playwright.sync_api import expect
@@ -67,7 +67,7 @@ def test_several_tables_come_from_a_connection_that_is_never_shown(editor, page,
     address = urlsplit(postgres_url)
     page.goto(f"{editor.url}/connections/")
     parts = {"Name": "kitchen", "Host": address.hostname, "Port": str(address.port), "Database": address.path[1:]}
-    for label, value in (parts | {"User": address.username, "Password": address.password or ""}).items():
+    for label, value in (parts | {"User": address.username, "Password": unquote(address.password or "")}).items():
         page.get_by_label(label, exact=True).fill(value)
     editor.press("Save and test")
     expect(page.get_by_text("The connection “kitchen” works.")).to_be_visible()

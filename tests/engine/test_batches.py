@@ -11,14 +11,14 @@ from transformers import catalogue, schema
 from transformers.batches import Answer
 from transformers.catalogue import Step
 from transformers.context import Context
+from transformers.editing.lineage import origins
+from transformers.editing.preview import previewing
+from transformers.editing.profile import profile
 from transformers.environment import Folder
 from transformers.formulas.expression import Expr
-from transformers.lineage import origins
 from transformers.messages import _
-from transformers.plan import Plan
-from transformers.preview import previewing
+from transformers.planning.plan import Plan
 from transformers.problems import RunFailed
-from transformers.profile import profile
 from transformers.rows import Fault
 from transformers.types import INTEGER
 

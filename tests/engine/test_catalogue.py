@@ -5,7 +5,7 @@ import jsonschema_rs
 import pytest
 
 from transformers.catalogue import SOURCES, STEPS, TARGETS, published_schema
-from transformers.schema_check import with_defaults
+from transformers.planning.schema_check import with_defaults
 
 ENTRIES = [(catalogue, name) for catalogue in (SOURCES, STEPS, TARGETS) for name in catalogue.names()]
 EXAMPLES = [(name, example) for name, step in STEPS.items() for example in step.examples]
@@ -37,7 +37,8 @@ def test_the_published_schema_tells_good_files_from_bad(kitchen):
 
 
 def test_the_engine_loads_without_django():
-    code = "import sys, transformers.catalogue as c, transformers.preview; c.published_schema(); print(*sys.modules)"
+    code = "import sys, transformers.catalogue as c, transformers.editing.preview\n"
+    code += "c.published_schema(); print(*sys.modules)"
     modules = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout.split()
     assert "transformers.steps.filter" in modules
     assert not [name for name in modules if name.startswith(("django", "celery", "pipelines", "editor"))]

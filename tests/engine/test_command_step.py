@@ -14,10 +14,10 @@ from hypothesis import strategies as st
 from transformers import bundles
 from transformers.commands import child, protocol
 from transformers.environment import Folder
-from transformers.plan import validate
+from transformers.planning.plan import validate
 from transformers.problems import Cancelled, Invalid, RunFailed
-from transformers.run import run
-from transformers.watch import Observer
+from transformers.running.run import run
+from transformers.running.watch import Observer
 
 TOWNS = "n,town\n1,Ely\n2,\n3,Rye\n"
 CAT = {"type": "command", "command": "cat"}

@@ -2,7 +2,7 @@ import pytest
 
 from tests.kitchen import keep
 from transformers import types
-from transformers.conditions import condition, operators
+from transformers.editing.conditions import condition, operators
 from transformers.problems import Invalid
 from transformers.types import Column
 

@@ -12,8 +12,8 @@ from tests.kitchen import calc
 from transformers.catalogue import published_schema
 from transformers.context import Context
 from transformers.cookbooks import samples
+from transformers.editing.renaming import rename_in_reader, rename_in_steps, rename_table
 from transformers.environment import Folder
-from transformers.renaming import rename_in_reader, rename_in_steps, rename_table
 
 
 def mapping(sources, targets, *chain, **more):

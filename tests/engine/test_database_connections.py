@@ -10,7 +10,7 @@ from tests import servers
 from tests.databases import only
 from transformers.databases import check_connection, list_tables
 from transformers.environment import Folder
-from transformers.plan import validate
+from transformers.planning.plan import validate
 from transformers.problems import Invalid
 
 

@@ -15,10 +15,10 @@ from transformers.databases.postgres import Postgres
 from transformers.databases.sqlite import Sqlite
 from transformers.databases.statement import parse
 from transformers.environment import Folder
-from transformers.plan import Plan
+from transformers.planning.plan import Plan
 from transformers.problems import Cancelled
-from transformers.run import run
-from transformers.watch import Observer
+from transformers.running.run import run
+from transformers.running.watch import Observer
 
 MANY = {
     "postgres": "SELECT n FROM generate_series(1, {}) AS n",

@@ -14,9 +14,9 @@ from tests.kitchen import calc, select
 from transformers.databases import list_tables
 from transformers.environment import Folder
 from transformers.problems import Cancelled
-from transformers.run import run
+from transformers.running.run import run
+from transformers.running.watch import Observer
 from transformers.targets.database import DatabaseWriter
-from transformers.watch import Observer
 
 
 def typed(kind, *texts):

@@ -11,8 +11,8 @@ from tests.kitchen import keep
 from transformers.environment import Folder
 from transformers.generating.generators import GENERATORS, literal_pattern
 from transformers.problems import Cancelled
-from transformers.run import run
-from transformers.watch import Observer
+from transformers.running.run import run
+from transformers.running.watch import Observer
 
 
 class Listener(Observer):

@@ -8,7 +8,7 @@ import pytest
 from tests.kitchen import Kitchen, calc, select
 from transformers.environment import Folder
 from transformers.formulas.syntax import spell, split_assignment
-from transformers.plan import validate
+from transformers.planning.plan import validate
 
 ROW = {
     "n": "7",

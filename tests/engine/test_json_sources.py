@@ -11,9 +11,9 @@ from tests.kitchen import calc, select
 from transformers import limits
 from transformers.context import GLIMPSE_ROWS, Context
 from transformers.environment import Folder
-from transformers.plan import Plan, validate
+from transformers.planning.plan import Plan, validate
 from transformers.reading import json_files
-from transformers.run import run
+from transformers.running.run import run
 
 NDJSON = {"type": "ndjson", "path": "in.ndjson"}
 JSON = {"type": "json", "path": "in.json"}

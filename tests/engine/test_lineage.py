@@ -1,8 +1,8 @@
 from tests.kitchen import calc, keep
 from transformers.context import Context
+from transformers.editing.lineage import origins
 from transformers.environment import Folder
-from transformers.lineage import origins
-from transformers.plan import Plan
+from transformers.planning.plan import Plan
 
 
 def lineage(kitchen, *args, **more):

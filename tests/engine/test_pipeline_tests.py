@@ -12,7 +12,7 @@ from tests.kitchen import calc, keep
 from transformers import document as documents
 from transformers.context import Context
 from transformers.environment import Folder
-from transformers.plan import Plan
+from transformers.planning.plan import Plan
 from transformers.testing import running
 from transformers.testing.capturing import capture
 from transformers.testing.comparing import compare

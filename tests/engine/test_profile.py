@@ -6,11 +6,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tests.kitchen import calc, keep
-from transformers import profile as profiling
 from transformers.context import Context
+from transformers.editing import profile as profiling
+from transformers.editing.preview import previewing
 from transformers.environment import Folder
-from transformers.plan import Plan
-from transformers.preview import previewing
+from transformers.planning.plan import Plan
 
 
 def profile(kitchen, values, *steps, column="a", reading=None):

@@ -1,7 +1,7 @@
 import pytest
 
 from tests.kitchen import calc, keep, select
-from transformers.renaming import rename_in_formula, rename_in_reader, rename_in_steps, rename_table
+from transformers.editing.renaming import rename_in_formula, rename_in_reader, rename_in_steps, rename_table
 
 
 @pytest.mark.parametrize(

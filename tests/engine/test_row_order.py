@@ -8,9 +8,9 @@ import pytest
 from tests.kitchen import calc, keep, select
 from transformers import duck
 from transformers.context import Context
+from transformers.editing.preview import previewing
 from transformers.environment import Folder
-from transformers.plan import Plan
-from transformers.preview import previewing
+from transformers.planning.plan import Plan
 
 ROWS = 300_000
 NUMBERS = range(1, ROWS + 1)

@@ -7,8 +7,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from stockpot import record_input
-from stockpot.cli import main
+from stockpot.cli import record_input
+from stockpot.cli.main import main
 from transformers.problems import RunFailed
 
 RECORDS = [{"ip": "10.0.0.1", "n": 1}, {"ip": "192.0.2.1", "n": 2}]

@@ -6,8 +6,8 @@ import pytest
 from tests.kitchen import calc, keep, select
 from transformers.environment import Folder
 from transformers.problems import Cancelled, RunFailed
-from transformers.run import run
-from transformers.watch import Observer
+from transformers.running.run import run
+from transformers.running.watch import Observer
 
 ROWS = "id,a,b\n1,6,2\n2,1,0\n3,,0\n4,9,3\n5,7,0\n"
 

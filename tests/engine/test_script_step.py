@@ -10,9 +10,9 @@ import pytest
 from tests.kitchen import calc, keep
 from transformers.environment import Folder
 from transformers.problems import Cancelled
-from transformers.run import run
+from transformers.running.run import run
+from transformers.running.watch import Observer
 from transformers.scripts.interface import ENGINES, PARTS
-from transformers.watch import Observer
 
 NUMBERS = "n\n1\n2\n3\n4\n"
 

@@ -5,13 +5,13 @@ import threading
 import pytest
 
 from tests.kitchen import calc
-from transformers import slices
 from transformers.context import Context
 from transformers.environment import Folder
-from transformers.plan import Plan
+from transformers.planning.plan import Plan
 from transformers.problems import RunFailed
-from transformers.run import run
-from transformers.watch import Observer
+from transformers.running import slices
+from transformers.running.run import run
+from transformers.running.watch import Observer
 
 ROWS = "n\n" + "".join(f"{n}\n" for n in range(40_000))
 

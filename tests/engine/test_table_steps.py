@@ -6,9 +6,9 @@ import pytest
 
 from tests.kitchen import calc, keep, select
 from transformers.context import Context
+from transformers.editing.preview import previewing
 from transformers.environment import Folder
-from transformers.plan import Plan
-from transformers.preview import previewing
+from transformers.planning.plan import Plan
 
 ORDERS = "n,person\n1,8\n2,\n3,7\n4,9\n5,8\n"
 PEOPLE = "id,name\n8,Bo\n7,Ana\n,Nobody\n8,Bob\n6,Cy\n"

@@ -9,9 +9,9 @@ from hypothesis import strategies as st
 
 from transformers.environment import Folder
 from transformers.importers import tensei
-from transformers.plan import validate
+from transformers.planning.plan import validate
 from transformers.problems import Invalid, RunFailed
-from transformers.run import run
+from transformers.running.run import run
 
 
 def dfasdl(id, content):

@@ -14,7 +14,7 @@ from transformers import document, importers
 from transformers.environment import Folder
 from transformers.importers.teraslice.job import PROCESSORS
 from transformers.problems import Invalid
-from transformers.run import run
+from transformers.running.run import run
 from transformers.yaml_format import to_yaml
 
 PANS = [

@@ -5,9 +5,9 @@ import pytest
 from tests.kitchen import calc, keep, select
 from transformers import duck
 from transformers.environment import Folder
-from transformers.plan import validate
+from transformers.planning.plan import validate
 from transformers.problems import Invalid
-from transformers.run import run
+from transformers.running.run import run
 
 ROWS = "price,name\n1.50,pan\n"
 

@@ -16,12 +16,12 @@ from transformers.catalogue import VALUES
 from transformers.context import Context
 from transformers.cookbooks.mapping import transform
 from transformers.cookbooks.values import as_list, texts
+from transformers.editing.preview import previewing
 from transformers.environment import Folder
 from transformers.flow import Flow
 from transformers.formulas import conversions
 from transformers.formulas.expression import Expr, constant
-from transformers.plan import Plan
-from transformers.preview import previewing
+from transformers.planning.plan import Plan
 from transformers.problems import Invalid, RunFailed
 from transformers.sql import any_of
 from transformers.types import DATE, DATETIME, INSTANT, INTEGER, TEXT, TIME, Column

@@ -3,7 +3,7 @@ import io
 import pytest
 
 import stockpot.celery  # noqa: F401
-from pipelines import drafts, uploads
+from pipelines.editing import drafts, uploads
 from tests.kitchen import calc
 
 

@@ -3,7 +3,7 @@
 import html
 import re
 
-from pipelines import drafts
+from pipelines.editing import drafts
 
 PEOPLE = "id,first,last,born,land\n1,Ada,Novak,01/02/1990,DE\n2,Bo,<b>Eze</b>,03/04/1985,FR\n"
 STEP = "tables/0/1/"

@@ -2,7 +2,7 @@ import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 from django.urls import reverse
 
-from pipelines import drafts
+from pipelines.editing import drafts
 from pipelines.environment import WebEnvironment
 from pipelines.models import Pipeline
 from stockpot.data_folder import secret

@@ -7,9 +7,9 @@ from django.core.cache import cache
 from django.test import Client
 from django.utils import timezone
 
-from pipelines import lockout
 from pipelines.models.accounts import Invitation, SignInAttempts
 from pipelines.models.audit import AuditEntry
+from pipelines.people import lockout
 
 OLD, NEW = "simmer-gently-42", "boil-briskly-77"
 

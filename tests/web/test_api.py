@@ -4,11 +4,11 @@ from decimal import Decimal
 import pytest
 from django.test import Client
 
-from pipelines import runs
 from pipelines.api import urls
 from pipelines.models.tokens import Token
+from pipelines.running import runs
 from tests.kitchen import calc
-from tests.web.test_access import routes
+from tests.web.test_every_url import routes
 from transformers.document import from_json, to_json
 
 FILE = {

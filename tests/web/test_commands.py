@@ -6,8 +6,9 @@ import pytest
 from django.contrib.auth.models import Permission
 from django.core.files.uploadedfile import SimpleUploadedFile
 
-from pipelines import drafts, revisions, runs
+from pipelines.editing import drafts, revisions
 from pipelines.models import Pipeline
+from pipelines.running import runs
 
 REFUSAL = "Can use command steps"
 
@@ -123,7 +124,7 @@ def test_others_cannot_upload_a_bundle(client, pipeline, permit, path, name):
 @pytest.mark.django_db(transaction=True)
 def test_nothing_runs_once_the_permission_is_gone(client, post, owner, pipeline, permit, trace):
     post(pipeline, "tables/0/1/command/try/")
-    run = revisions.apply(pipeline, pipeline.version, owner, despite_tests=True).runs.create()
+    run = revisions.apply(pipeline, pipeline.version, owner, despite_tests=True).runs.create(started_by=owner)
     permit(False)
     assert REFUSAL in preview(client, pipeline)
     assert REFUSAL in client.get(f"{pipeline.get_absolute_url()}tables/0/1/").text

@@ -10,8 +10,7 @@ from django.urls import reverse
 from django.utils import timezone
 from django.utils.html import strip_tags
 
-from pipelines import cookbooks, invitations, revisions, runs, sharing
-from pipelines.access import Right
+from pipelines.editing import cookbooks, revisions
 from pipelines.models import Connection, Run
 from pipelines.models.accounts import Invitation
 from pipelines.models.audit import AuditEntry
@@ -19,6 +18,9 @@ from pipelines.models.connections import Host
 from pipelines.models.tokens import Token
 from pipelines.models.triggers import Trigger
 from pipelines.models.workers import Worker
+from pipelines.people import invitations, sharing
+from pipelines.people.access import Right
+from pipelines.running import runs
 
 RUNS = "/admin/pipelines/run/"
 

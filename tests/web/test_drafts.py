@@ -2,7 +2,7 @@ from decimal import Decimal
 
 from django.core.files.uploadedfile import SimpleUploadedFile
 
-from pipelines import changes, drafts
+from pipelines.editing import changes, drafts
 from pipelines.models import Pipeline
 from tests.kitchen import calc, keep
 from transformers.document import parse

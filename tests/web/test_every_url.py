@@ -9,10 +9,12 @@ from django.test import Client
 from django.urls import URLResolver, get_resolver
 from django.utils import timezone
 
-from pipelines import cookbooks, drafts, revisions, runs, sharing
-from pipelines.access import Right
+from pipelines.editing import cookbooks, drafts, revisions
 from pipelines.models import Connection
 from pipelines.models.tokens import Token
+from pipelines.people import sharing
+from pipelines.people.access import Right
+from pipelines.running import runs
 
 PANELS = ["cookbook", "rules", "command", "rest_api"]
 PUBLIC = r"/(sign-in|setup|join|forgotten|reset|health|admin/login|api/hooks)/"

@@ -6,9 +6,9 @@ from html.parser import HTMLParser
 import pytest
 from django.contrib.auth.models import Permission
 
-from pipelines import drafts
+from pipelines.editing import drafts
 from transformers.catalogue import SOURCES, STEPS, TARGETS
-from transformers.schema_check import with_defaults
+from transformers.planning.schema_check import with_defaults
 
 EXAMPLES = [(name, example) for name, step in STEPS.items() for example in step.examples]
 

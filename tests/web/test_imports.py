@@ -5,7 +5,7 @@ import zipfile
 from django.contrib.auth.models import Permission
 from django.core.files.uploadedfile import SimpleUploadedFile
 
-from pipelines import drafts
+from pipelines.editing import drafts
 from pipelines.models import Pipeline
 
 RULE = '{"source": "a", "target": "b"}\n'

@@ -10,8 +10,9 @@ from django.utils import translation
 
 from editor.templatetags.stockpot import say
 from editor.typed_numbers import typed_number
-from pipelines import drafts, runs
+from pipelines.editing import drafts
 from pipelines.models import Run
+from pipelines.running import runs
 from stockpot.languages import catalogues
 from stockpot.languages.compiling import compile_changed
 from tests.kitchen import calc

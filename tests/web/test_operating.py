@@ -4,8 +4,9 @@ import sys
 
 import pytest
 
-from pipelines import attempts, revisions, runs, supervision
+from pipelines.editing import revisions
 from pipelines.models import Run
+from pipelines.running import attempts, runs, supervision
 
 
 def command(tmp_path, *arguments, **variables):

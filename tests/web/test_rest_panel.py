@@ -4,12 +4,14 @@ import os
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 
-from pipelines import drafts, hosts, recorder, revisions, runs
+from pipelines.connecting import hosts
+from pipelines.editing import drafts, revisions
 from pipelines.environment import WebEnvironment
 from pipelines.models import Connection, Run
 from pipelines.models.connections import Host
+from pipelines.running import recorder, runs
 from tests.shop_api import DESCRIPTION, TOKEN, shop_api
-from transformers.plan import validate
+from transformers.planning.plan import validate
 from transformers.rest.connections import HttpConnection, parse
 
 STEP = "tables/0/1/"

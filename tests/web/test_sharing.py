@@ -3,23 +3,15 @@ import io
 import pytest
 from django.contrib.auth.models import Group, Permission
 
-from pipelines import (
-    access,
-    api_samples,
-    cookbooks,
-    drafts,
-    revisions,
-    runs,
-    sharing,
-    target_columns,
-    triggers,
-    uploads,
-)
-from pipelines.access import Right
-from pipelines.connections import ConnectionForm
+from pipelines.automation import triggers
+from pipelines.connecting.connections import ConnectionForm
+from pipelines.editing import api_samples, cookbooks, drafts, revisions, target_columns, uploads
 from pipelines.environment import WebEnvironment
 from pipelines.models import Connection, Pipeline, Run
 from pipelines.models.audit import AuditEntry
+from pipelines.people import access, sharing
+from pipelines.people.access import Right
+from pipelines.running import runs
 from transformers.problems import Invalid
 from transformers.rest import recordings
 

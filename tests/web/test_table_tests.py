@@ -1,6 +1,6 @@
 import pytest
 
-from pipelines import changes, drafts
+from pipelines.editing import changes, drafts
 from pipelines.environment import WebEnvironment
 from transformers.rest.recordings import Tested as KeptAnswers
 

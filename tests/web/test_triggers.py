@@ -10,13 +10,15 @@ from django.utils import timezone, translation
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from pipelines import cron, drafts, endings, notices, retention, revisions, runs, scheduler, triggers
+from pipelines.automation import cron, notices, scheduler, triggers
+from pipelines.editing import drafts, revisions
 from pipelines.models import Run
 from pipelines.models.connections import Host
 from pipelines.models.shares import Share
 from pipelines.models.triggers import Notice, Trigger
+from pipelines.people.rights import Right
 from pipelines.refusals import Refused
-from pipelines.rights import Right
+from pipelines.running import endings, retention, runs
 from tests.api import reply, serving
 from tests.kitchen import calc
 

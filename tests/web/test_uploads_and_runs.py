@@ -2,10 +2,11 @@ import io
 
 import pytest
 
-from pipelines import drafts, revisions, runs, supervision, uploads
+from pipelines.editing import drafts, revisions, uploads
 from pipelines.models import Run
 from pipelines.refusals import Refused
-from transformers import preview
+from pipelines.running import runs, supervision
+from transformers.editing import preview
 
 
 def upload(client, pipeline, name, data):

@@ -1,9 +1,10 @@
 import pytest
 
-from pipelines import drafts, runs
+from pipelines.editing import drafts
 from pipelines.models import Connection, Run
 from pipelines.models.triggers import Watermark
-from pipelines.watermarks import RunWatermarks
+from pipelines.running import runs
+from pipelines.running.watermarks import RunWatermarks
 from tests.databases import KINDS, only
 from tests.kitchen import calc
 from transformers.problems import Cancelled

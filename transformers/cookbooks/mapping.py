@@ -3,12 +3,12 @@
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 
-from .. import parameters, schema_check
 from ..catalogue import VALUES
 from ..document import Settings
 from ..flow import Flow
 from ..formulas.expression import Expr, made
 from ..messages import _, with_suggestion
+from ..planning import parameters, schema_check
 from ..problems import Invalid, SettingPath, invalid, within
 from ..types import TEXT
 from . import keys

@@ -4,14 +4,14 @@ import json
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
-from .. import schema_check
 from ..context import Context
 from ..document import Document
+from ..editing.preview import previewing
 from ..flow import Flow
 from ..formulas.expression import Expr, made
 from ..messages import Message
-from ..plan import Plan
-from ..preview import previewing
+from ..planning import schema_check
+from ..planning.plan import Plan
 from ..problems import Invalid, Problem, SettingPath, within
 from ..types import TEXT, Column, Type
 from . import fitting, model

@@ -10,9 +10,9 @@ from typing import TYPE_CHECKING, Any
 
 from ..messages import Message, _, shortened
 from ..problems import Cancelled, RunFailed
+from ..running.watch import watching
 from ..sql import identifier
 from ..types import Type
-from ..watch import watching
 from .shapes import Field, Layout, Slot, Table
 from .statement import Statement
 

@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Any
 
 from .. import types
 from ..messages import Message, _
-from ..parameters import Value
+from ..planning.parameters import Value
 from ..problems import Cancelled
 from ..types import Type
 from . import database

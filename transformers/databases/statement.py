@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
 from ..messages import _
-from ..parameters import Value, no_such_parameter
+from ..planning.parameters import Value, no_such_parameter
 from ..problems import invalid
 
 _PARAMETER = r"(?<![\w$])\$(?P<parameter>[^\W\d]\w*)"

@@ -11,7 +11,7 @@ from .. import types
 from ..context import Context
 from ..document import Settings, to_json
 from ..messages import Message, _, shortened
-from ..parameters import Value, as_text
+from ..planning.parameters import Value, as_text
 from ..problems import invalid
 from ..types import Column
 from .address import Address

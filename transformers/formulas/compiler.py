@@ -6,8 +6,9 @@ from dataclasses import replace
 from decimal import Decimal
 from typing import TYPE_CHECKING
 
-from .. import limits, parameters, types
+from .. import limits, types
 from ..messages import _, joined, with_suggestion
+from ..planning import parameters
 from ..problems import Invalid, Problem, invalid
 from ..types import BOOLEAN, JSON, LARGEST_SCALE, Type, decimal
 from . import arithmetic, conversions, functions, logic, syntax

@@ -10,9 +10,10 @@ from graphlib import CycleError, TopologicalSorter
 from pathlib import Path
 from typing import Any
 
-from .. import document, limits, schema_check
+from .. import document, limits
 from ..document import FORMAT, Document, Settings
 from ..messages import Message, _
+from ..planning import schema_check
 from ..problems import Invalid, invalid
 from ..types import unique_names
 from . import Imported, tensei_chains, tensei_dfasdl, tensei_tables

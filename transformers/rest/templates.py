@@ -9,9 +9,9 @@ from operator import itemgetter
 from typing import Any
 from urllib.parse import quote
 
-from .. import parameters
 from ..document import to_json, without_repeats
 from ..messages import _, shortened
+from ..planning import parameters
 from ..problems import Invalid, invalid
 from ..types import TEXT, Column, as_json, as_text
 from . import addresses

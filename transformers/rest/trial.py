@@ -7,13 +7,14 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from .. import parameters, schema_check, types
+from .. import types
 from ..catalogue import SOURCES, STEPS, Catalogue
 from ..context import Context
 from ..document import Settings
+from ..editing.preview import previewing
 from ..messages import Message, _
-from ..plan import TablePlan
-from ..preview import previewing
+from ..planning import parameters, schema_check
+from ..planning.plan import TablePlan
 from ..problems import Invalid, invalid
 from . import paging, recordings
 from .client import Client, complete

@@ -6,8 +6,8 @@ from dataclasses import dataclass, field
 from typing import Any, Literal
 
 from ..document import Settings
+from ..editing.preview import SECONDS, Preview
 from ..messages import Message
-from ..preview import SECONDS, Preview
 from ..types import as_json_object
 from .engine import Work
 from .program import Extractor, Follower

@@ -8,7 +8,7 @@ from ..document import Settings
 from ..flow import Flow
 from ..formulas.arithmetic import QUOTIENT_PLACES
 from ..formulas.expression import constant
-from ..parameters import Value
+from ..planning.parameters import Value
 from ..shaping.columns import chosen_type
 from ..types import Column, Type
 from .interface import GIVEN_NAMES, Input, Output, Usage

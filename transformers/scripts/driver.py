@@ -16,8 +16,8 @@ from ..batches import Answer, Job
 from ..flow import OtherTable
 from ..messages import Message, _, joined, shortened
 from ..problems import Cancelled, RunFailed
+from ..running.watch import watching
 from ..types import BOOLEAN, LABELS, TEXT, Type
-from ..watch import watching
 from . import interface, wire
 from .binding import as_input
 from .interface import Engine, Halted, Part, Program, Session, Table

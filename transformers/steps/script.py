@@ -9,7 +9,7 @@ from ..flow import Flow
 from ..formulas import conversions
 from ..formulas.expression import Expr, constant
 from ..messages import _, gettext_noop, shortened
-from ..parameters import Value
+from ..planning.parameters import Value
 from ..rows import Fault
 from ..scripts import binding
 from ..scripts.interface import CODE_CHARACTERS, ENGINES, PARTS, Engine, Program

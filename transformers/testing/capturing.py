@@ -6,9 +6,9 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from ..document import Document, Settings, from_json, to_json
+from ..editing.preview import Preview, previewing
 from ..messages import Message, _, joined
-from ..plan import TablePlan
-from ..preview import Preview, previewing
+from ..planning.plan import TablePlan
 from ..problems import invalid
 from ..rest import recordings
 from ..sql import any_of, literals

@@ -7,14 +7,15 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from .. import schema, schema_check
+from .. import schema
 from ..document import Document, Settings, from_json
 from ..environment import Environment, Folder
 from ..messages import Message, _
+from ..planning import schema_check
 from ..problems import Cancelled, Invalid, RunFailed, invalid
 from ..rest.settings import RECORDED
-from ..run import run
-from ..watch import Observer
+from ..running.run import run
+from ..running.watch import Observer
 from .comparing import Difference, Record, compare
 from .staging import staged
 

@@ -6,8 +6,8 @@ from ..context import Context
 from ..document import Document, Settings
 from ..environment import Environment
 from ..messages import _, with_suggestion
-from ..parameters import no_such_parameter
-from ..plan import Plan
+from ..planning.parameters import no_such_parameter
+from ..planning.plan import Plan
 from ..problems import invalid
 
 

@@ -11,8 +11,8 @@ import pytest
 from tests.api import reply
 from transformers.environment import Folder
 from transformers.problems import Cancelled
-from transformers.run import run
-from transformers.watch import Observer
+from transformers.running.run import run
+from transformers.running.watch import Observer
 
 from .calling import column, get, ids, post
 

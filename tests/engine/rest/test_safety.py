@@ -7,7 +7,7 @@ from tests.api import reply
 from transformers.problems import RunFailed
 from transformers.rest import addresses
 from transformers.rest.client import fetch
-from transformers.run import run
+from transformers.running.run import run
 
 from .calling import Web, connect, get, ids, post
 

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from tests.api import reply
 from tests.kitchen import calc
 from transformers.environment import Folder
-from transformers.plan import validate
+from transformers.planning.plan import validate
 from transformers.problems import Invalid
 from transformers.rest.paging import next_link
 

@@ -5,12 +5,12 @@ import pytest
 from tests.api import reply
 from tests.kitchen import calc
 from transformers.context import Context
-from transformers.plan import Plan
-from transformers.preview import previewing
+from transformers.editing.preview import previewing
+from transformers.planning.plan import Plan
 from transformers.problems import RunFailed
 from transformers.rest import recordings, trial
 from transformers.rest.addresses import Refused
-from transformers.run import run
+from transformers.running.run import run
 
 from .calling import Web, column, connect, get, ids, post
 

@@ -8,7 +8,7 @@ from ... import types
 from ...context import Context
 from ...document import FORMAT, Document, Settings
 from ...messages import Message, _, joined, shortened
-from ...plan import Plan
+from ...planning.plan import Plan
 from ...problems import Invalid, invalid
 from ...schema import Schema
 from ...types import Column

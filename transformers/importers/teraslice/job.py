@@ -3,12 +3,13 @@
 from dataclasses import dataclass
 from typing import Any
 
-from ... import limits, schema_check
+from ... import limits
 from ...context import Context
 from ...document import Settings
 from ...environment import Environment
 from ...messages import Message, _, joined, shortened, with_suggestion
-from ...plan import Plan
+from ...planning import schema_check
+from ...planning.plan import Plan
 from ...problems import Invalid, Problem, invalid
 from .. import Imported
 from . import batch_operations, field_operations, file_reader, filter_operations, generator, programs

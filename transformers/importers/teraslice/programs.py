@@ -8,7 +8,7 @@ from pathlib import PurePosixPath
 from ... import types
 from ...document import Settings
 from ...messages import _
-from ...parameters import as_text
+from ...planning.parameters import as_text
 from ...problems import Invalid, invalid, within
 from .draft import OTHERS, TEXT, TEXTS, Draft, Operation, listed
 

@@ -1,0 +1,1 @@
+"""Runs that nobody starts by hand, and notices of their failure."""

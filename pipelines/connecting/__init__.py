@@ -1,0 +1,1 @@
+"""The databases, folders and APIs that pipelines may reach."""

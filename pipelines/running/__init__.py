@@ -1,0 +1,1 @@
+"""A run's life on the workers, from the queue to its expiry."""

@@ -1,0 +1,41 @@
+"""Where the web keeps how far each incremental source has been read."""
+
+import time
+from collections.abc import Callable
+
+from django.db.models import Q
+from django.utils import timezone
+
+from transformers.databases.watermark import Store
+from transformers.planning.parameters import Value
+from transformers.problems import Cancelled
+
+from ..models import Run
+from ..models.triggers import Watermark
+
+
+class RunWatermarks(Store):
+    def __init__(self, run: Run) -> None:
+        self._run = run
+        self._all = Watermark.objects.filter(pipeline=run.revision.pipeline_id)
+
+    def take(self, key: str, label: str, cancelled: Callable[[], bool]) -> Value:
+        """Waits for any other run of the pipeline that has taken one, since both would load the same rows."""
+        mark, _new = self._all.get_or_create(pipeline=self._run.revision.pipeline, key=key, defaults={"label": label})
+        while not self._hold():
+            if cancelled():
+                raise Cancelled
+            time.sleep(0.2)
+        mark.refresh_from_db()
+        value: Value = mark.value
+        return value
+
+    def _hold(self) -> bool:
+        """The pipeline's oldest watermark is the lock for all, so that two runs cannot wait for each other."""
+        number, holder = self._all.values_list("pk", "holder")[0]
+        if Run.objects.filter(~Q(pk=self._run.pk), pk=holder, status=Run.Status.RUNNING).exists():
+            return False
+        return bool(self._all.filter(pk=number, holder=holder).update(holder=self._run))
+
+    def move(self, key: str, value: Value) -> None:
+        self._all.filter(key=key).update(value=value, moved=timezone.now())

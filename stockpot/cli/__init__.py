@@ -1,0 +1,1 @@
+"""The `stockpot` command and its subcommands."""

@@ -1,0 +1,142 @@
+"""A table's stages as one SQL statement, holding only the values that its readers ask for."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+from ..flow import Mark, kept_rows, position_in
+from ..sql import ids_in
+from .stage import Outcome
+
+if TYPE_CHECKING:
+    from .plan import TablePlan
+
+
+class Query:
+    """The table up to `last`, on its first `sample` rows if given. If `stopping`, a row that must stop the run throws.
+
+    `result_of` gives the SQL of another table that this one reads. By default that table is computed on the way.
+
+    A statement starts after the last batch step, at the stage `first`, whose rows `feed` must provide.
+    The stages before it belong to `upstream`.
+    """
+
+    def __init__(
+        self,
+        table: TablePlan,
+        last: Mark,
+        *,
+        sample: int | None = None,
+        stopping: bool = False,
+        result_of: Callable[[TablePlan], str] | None = None,
+        feed: Callable[[Query], None] = lambda query: None,
+    ) -> None:
+        self.table, self.last = table, last
+        self.stages = table.flow.stages[: last.stage + 1]
+        self.first = max(number for number, stage in enumerate(self.stages) if stage.work or not number)
+        self.result_of = result_of or (lambda other: result_sql(other, feed))
+        self._sample, self._stopping, self._feed = sample, stopping, feed
+        self._wanted: dict[int, set[str]] = defaultdict(set)
+
+    @property
+    def own_stages(self) -> range:
+        return range(self.first, len(self.stages))
+
+    @property
+    def fed_relation(self) -> str:
+        return f"fed_{self.table.index}_{self.first}"
+
+    def upstream(self) -> Query:
+        work = self.stages[self.first].work
+        assert work
+        more = {"sample": self._sample, "stopping": self._stopping, "result_of": self.result_of, "feed": self._feed}
+        return Query(self.table, work.before, **more)  # type: ignore[arg-type]
+
+    def parts(self) -> list[Query]:
+        """A query for each statement, ending with this one."""
+        parts = [self]
+        while parts[0].first:
+            parts.insert(0, parts[0].upstream())
+        return parts
+
+    def holding(self, stage: int) -> Query:
+        return next(part for part in self.parts() if stage in part.own_stages)
+
+    def carried(self, *, every_column: bool) -> set[str]:
+        """The ids from before `first` that any later stage may ask for."""
+        stages, marks = self.table.flow.stages, self.table.marks
+        own = replace(stages[self.first], relation="", work=None)
+        wanted = own.mentioned().union(*(stage.mentioned() for stage in stages[self.first + 1 :]))
+        wanted.update(column.id for column in marks[-1].columns)
+        if every_column and (work := stages[self.first].work):
+            wanted.update(column.id for column in (*work.before.columns, *marks[work.before.step].columns))
+        origins = self._origins()
+        return {id for id in wanted if origins.get(id, self.first) < self.first}
+
+    def outcomes(self, stage: int) -> Sequence[Outcome]:
+        """Those of the stage, of which the first gives the fate 1."""
+        return self.stages[stage].outcomes[: self.last.outcomes if stage == self.last.stage else None]
+
+    def all_rows(self, stage: int, using: Iterable[str]) -> str:
+        """The relation of every row that entered a stage, with its `fate` and the ids that `using` mentions."""
+        self._wanted[stage].update(id for sql in using for id in ids_in(sql))
+        return f"stage_{stage}"
+
+    def passed_rows(self, using: Iterable[str]) -> str:
+        """The relation of the rows that got to `last`."""
+        self.all_rows(self.last.stage, using)
+        return kept_rows(self.last.stage)
+
+    def statement(self, select: str, copies: Sequence[str] = (), *, shared: bool = False) -> str:
+        """`shared` stages are computed once for all their readers, which DuckDB feeds side by side."""
+        self._feed(self)
+        origins = self._origins()
+        clauses = [f"copy_{number} AS ({copy})" for number, copy in enumerate(copies)]
+        later: set[str] = set()
+        for number, stage in reversed(list(enumerate(self.stages))[self.first :]):
+            ids = self._wanted[number] | {id for id in later if origins.get(id, len(self.stages)) <= number}
+            fate = stage.fate(len(self.outcomes(number)), stopping=self._stopping)
+            relation = f"SELECT * FROM {self.fed_relation}" if stage.work else stage.relation
+            if number == 0 and self._sample is not None:
+                relation = f"SELECT * FROM ({relation}) LIMIT {self._sample}"
+            kept = f"(SELECT * FROM stage_{number} WHERE fate = 0)"
+            if position_in(number) in later:
+                # Numbering runs on one core, and so would all that follows if it were not materialized.
+                numbered = f"SELECT *, row_number() OVER () AS {position_in(number)} FROM stage_{number}"
+                kept = f"{'MATERIALIZED ' * shared}(SELECT * FROM ({numbered}) WHERE fate = 0)"
+            clauses[:0] = [
+                f"stage_{number} AS {'MATERIALIZED ' * shared}({stage.select(ids, fate, relation)})",
+                f"{kept_rows(number)} AS {kept}",
+            ]
+            later = stage.inputs([*ids, *ids_in(fate)]) | set(ids_in(stage.relation))
+        used = " ".join(stage.relation for stage in self.stages[self.first :])
+        others = [each for each in self.table.reads.values() if each.relation in used]
+        clauses[:0] = [f"{each.relation} AS ({self.result_of(each)})" for each in others]
+        return f"WITH {', '.join(clauses)} {select}"
+
+    def _origins(self) -> dict[str, int]:
+        """The stage in which each id first appears. Other tables' ids are left out, since they repeat."""
+        origins = {position_in(number): number + 1 for number in range(len(self.stages))}
+        for number, stage in enumerate(self.stages):
+            for id in (*ids_in(stage.relation), *stage.definitions):
+                if not id.startswith("t"):
+                    origins.setdefault(id, number)
+        return origins | dict.fromkeys((column.id for column in self.table.source.columns), 0)
+
+
+def as_other_table(query: Query) -> str:
+    """A SELECT of the result with the ids under which other tables know it."""
+    items = [f"{column.id} AS t{position}" for position, column in enumerate(query.last.columns)]
+    return f"SELECT {', '.join(items) or 1} FROM {query.passed_rows(column.id for column in query.last.columns)}"
+
+
+def result_sql(table: TablePlan, feed: Callable[[Query], None]) -> str:
+    query = Query(table, table.marks[-1], feed=feed)
+    return query.statement(as_other_table(query))
+
+
+def files_read(table: TablePlan) -> set[str]:
+    return {*table.source.files, *(file for other in table.reads.values() for file in files_read(other))}

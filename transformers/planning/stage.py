@@ -1,0 +1,97 @@
+"""A run of steps that keep each row in its place, fused into one SELECT.
+
+Rows are not removed inside a stage. Each gets a `fate`: 0 if it passes, or else the number of the first outcome
+that applies to it. So one pass gives the result, the rejects and every step's counts.
+"""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from typing import Literal
+
+from ..batches import Work
+from ..messages import Message
+from ..rows import Fault
+from ..sql import ids_in
+from ..types import Column
+
+SOURCE = -1  # the step number of a table's source
+ROW_ERROR = "stockpot: a row failed"
+
+
+@dataclass(frozen=True)
+class Outcome:
+    step: int
+    action: Literal["drop", "stop", "reject"]
+    condition: str
+    fault: Fault | None = None
+    row: Sequence[Column] = ()  # the row as it entered the step
+
+
+@dataclass(frozen=True)
+class Counter:
+    """Counts the rows that reach a point and meet a condition, without changing their fate."""
+
+    step: int
+    name: str
+    label: Message
+    id: str
+    after: int  # how many outcomes come before it
+
+
+@dataclass
+class Stage:
+    relation: str
+    definitions: dict[str, str] = field(default_factory=dict)  # id → SQL that never throws, in order of making
+    outcomes: list[Outcome] = field(default_factory=list)
+    counters: list[Counter] = field(default_factory=list)
+    row_number: str | None = None  # the id of the number that errors give a row; by default, its place in the stage
+    work: Work | None = None  # if set, it makes the rows, and `relation` only tells what they are made from
+
+    def fate(self, outcomes: int, *, stopping: bool) -> str:
+        """SQL for the fate under the first `outcomes`. If `stopping`, a row that must stop the run throws."""
+        cases = [
+            f"WHEN {outcome.condition} THEN "
+            + (f"error('{ROW_ERROR}')" if stopping and outcome.action == "stop" else str(number))
+            for number, outcome in enumerate(self.outcomes[:outcomes], 1)
+        ]
+        return f"CAST(CASE {' '.join(cases)} ELSE 0 END AS INTEGER)" if cases else "0"
+
+    def mentioned(self) -> set[str]:
+        """Every id that the stage may ask for, whatever its readers want."""
+        columns = [*(self.work.inputs if self.work else ())]
+        for outcome in self.outcomes:
+            columns += outcome.fault.shown if outcome.fault else ()
+            columns += outcome.row if outcome.action == "reject" else ()
+        pieces = [self.relation, *self.definitions.values(), *(each.condition for each in self.outcomes)]
+        named = [*(each.id for each in columns), *(each.id for each in self.counters)]
+        return {*named, *(id for sql in pieces for id in ids_in(sql))}
+
+    def inputs(self, wanted: Iterable[str]) -> set[str]:
+        """The ids of the relation that the wanted ones are computed from."""
+        return self._needed(wanted) - self.definitions.keys()
+
+    def select(self, ids: Iterable[str], fate: str, relation: str) -> str:
+        """SQL for the ids and the fate, in as few nested SELECTs as their dependencies allow."""
+        wanted = sorted(set(ids))
+        live = {*wanted, *ids_in(fate)}
+        needed = self._needed(live)
+        depths: dict[str, int] = {}
+        layers: dict[int, list[str]] = {}
+        for id, sql in self.definitions.items():
+            if id in needed:
+                depths[id] = 1 + max((depths.get(used, 0) for used in ids_in(sql)), default=0)
+                layers.setdefault(depths[id], []).append(id)
+
+        selects = [[*wanted, f"{fate} AS fate"]]
+        for depth in sorted(layers, reverse=True):
+            live.difference_update(layers[depth])
+            selects.append([*sorted(live), *(f"{self.definitions[id]} AS {id}" for id in layers[depth])])
+            live.update(used for id in layers[depth] for used in ids_in(self.definitions[id]))
+        return "".join(f"SELECT {', '.join(items)} FROM (" for items in selects) + relation + ")" * len(selects)
+
+    def _needed(self, wanted: Iterable[str]) -> set[str]:
+        needed = set(wanted)
+        for id in reversed(self.definitions):
+            if id in needed:
+                needed.update(ids_in(self.definitions[id]))
+        return needed

@@ -1,0 +1,141 @@
+"""Running a table's batch steps between its SQL statements."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Generator, Iterator, Sequence
+from contextlib import ExitStack, closing
+from typing import Any
+
+import pyarrow as pa
+
+from .. import duck
+from ..batches import Job
+from ..flow import OtherTable
+from ..messages import Message, _
+from ..planning.query import Query
+from ..problems import Cancelled, Placed, RunFailed
+from ..sql import read_parquet
+from ..writing.writer import copy_statement
+from . import spooling
+from .report import counter_ids, tally_sql
+from .watch import Observer
+
+Tally = list[tuple[Any, ...]]
+
+
+class Feed:
+    """Runs the batch step that `query` starts after, and leaves its result on the connection for `query` to read."""
+
+    def __init__(self, connection: duck.Connection, query: Query, observer: Observer, *, preview: bool) -> None:
+        stage = query.stages[query.first]
+        assert stage.work and stage.row_number
+        self._connection, self._query, self._observer, self._preview = connection, query, observer, preview
+        self._work, self._number = stage.work, stage.row_number
+        self._context = query.table.flow.context
+        self._carried = sorted(query.carried(every_column=preview) - {self._number})
+        self.upstream = query.upstream()
+        self.tally: Tally = []  # of `upstream`; a preview does without
+
+    def run(
+        self,
+        copies: Sequence[str] = (),
+        progress: Callable[[float], None] = lambda fraction: None,
+        reader: Callable[[spooling.Pipe], None] | None = None,
+    ) -> None:
+        """The `copies` run in the pass over `upstream`. A `reader` gets the result on a thread, as it is made."""
+        work, upstream = self._work, self.upstream
+        known_number = filter(None, [upstream.stages[-1].row_number])
+        ids = sorted({*self._carried, *(each.id for each in work.inputs), *known_number})
+        # DuckDB streams no statement that has copies or several tallies, nor two statements on one connection.
+        # And nothing may be sent until every earlier step has succeeded.
+        is_plain = self._preview or not (copies or work.effects or len(upstream.own_stages) > 1)
+        with ExitStack() as stack:
+            if is_plain and not self._query.table.reads:
+                fields, rows = self._streamed(ids, stack)
+            else:
+                fields, rows = self._staged(ids, copies, progress, stack)
+            carried = [pa.field(self._number, pa.int64()), *map(fields.field, self._carried)]
+            schema = spooling.result_schema(work, carried)
+            # Rows are numbered and filtered outside DuckDB, where numbering would keep the statement to one core.
+            given = spooling.of_size(spooling.passed(rows, self._number), work.rows_per_batch)
+            pipe = stack.enter_context(spooling.Pipe(schema, reader)) if reader else None
+            result = stack.enter_context(spooling.Spool(self._context.scratch_file(".arrows"), schema))
+            try:
+                for batch in stack.enter_context(closing(self._answered(given, schema))):
+                    result.write(batch)
+                    if pipe and not pipe.put(batch):
+                        break
+            except (Cancelled, Placed):
+                raise
+            except RunFailed as error:
+                raise Placed(self._placed(error.message)) from error
+            self._connection.register(self._query.fed_relation, result)
+
+    def _answered(self, given: Iterator[pa.RecordBatch], schema: pa.Schema) -> Generator[pa.RecordBatch]:
+        work = self._work
+        if work.effects and not self._preview:
+            self._observer.sending()
+        elif (helpers := self._observer.helpers()) and work.is_row_wise():
+            from .slices import spread
+
+            return spread(self._query.table, work, self._job(), given, schema, helpers)
+        return spooling.answered(work, self._job(), given, schema)
+
+    def _select(self, ids: Sequence[str]) -> str:
+        return f"SELECT {', '.join([*ids, 'fate'])} FROM {self.upstream.all_rows(self.upstream.last.stage, ids)}"
+
+    def _streamed(self, ids: Sequence[str], stack: ExitStack) -> tuple[pa.Schema, Iterator[pa.RecordBatch]]:
+        stage = self.upstream.last.stage
+        counters = sorted(set(counter_ids(self.upstream, stage)))
+        sql = self.upstream.statement(self._select(sorted({*ids, *counters})))
+        source = stack.enter_context(self._connection.sql(sql).to_arrow_reader(spooling.ROWS_PER_READ))
+        counted = ["fate", *counters]
+
+        def rows() -> Iterator[pa.RecordBatch]:
+            schema = pa.schema(map(source.schema.field, counted))
+            with spooling.Spool(self._context.scratch_file(".arrows"), schema) as fates:
+                for batch in source:
+                    fates.write(batch.select(counted))
+                    yield batch
+            if not self._preview:
+                self._connection.register(name := self.upstream.all_rows(stage, []), fates)
+                self.tally = self._connection.execute(tally_sql(self.upstream)).fetchall()
+                self._connection.unregister(name)
+
+        return source.schema, rows()
+
+    def _staged(
+        self, ids: Sequence[str], copies: Sequence[str], progress: Callable[[float], None], stack: ExitStack
+    ) -> tuple[pa.Schema, Iterator[pa.RecordBatch]]:
+        file = self._context.scratch_file(".parquet")
+        copies = [*copies, copy_statement(self._select(ids), file, duck.parquet_options(len(ids)))]
+        sql = self.upstream.statement(tally_sql(self.upstream), copies, shared=True)
+        self.tally = self._connection.execute(sql).fetchall()
+        total = sum(rows for stage, _fate, rows, _counts in self.tally if stage == self.upstream.last.stage)
+        cursor = stack.enter_context(self._connection.cursor())
+        size = min(spooling.ROWS_PER_READ, max(self._work.rows_per_batch, 2048))
+        source = stack.enter_context(cursor.sql(f"SELECT * FROM {read_parquet(file)}").to_arrow_reader(size))
+
+        def rows() -> Iterator[pa.RecordBatch]:
+            done = 0
+            for batch in source:
+                progress(done / max(total, 1))
+                done += batch.num_rows
+                yield batch
+
+        return source.schema, rows()
+
+    def _placed(self, message: Message) -> Message:
+        place = self._query.table.place(self._work.before.step).describe()
+        return _("%(place)s: %(message)s", place=place, message=message)
+
+    def _job(self) -> Job:
+        def log(message: Message) -> None:
+            self._observer.log(self._placed(message))
+
+        return Job(self._context, self._preview, log, self._observer.show, self._observer.cancelled, self._table)
+
+    def _table(self, other: OtherTable) -> pa.Table:
+        plan = next(each for each in self._query.table.reads.values() if each.relation == other.relation)
+        rows = self._connection.sql(self._query.result_of(plan)).to_arrow_reader().read_all()
+        return rows.select([each.id for each in other.columns]).rename_columns([each.name for each in other.columns])
