@@ -51,7 +51,7 @@ def pseudo_server(browser, tmp_path_factory):
     """Serves a copy of the package that is laid out as a wheel is, with its own catalogue."""
     site = tmp_path_factory.mktemp("pseudo")
     package = shutil.copytree(ROOT / "stockpot", site / "stockpot")
-    for name in ("templates", "static", "examples"):
+    for name in ("templates", "static", "examples", "docs", "README.md"):
         (package / name).symlink_to(ROOT / name)
     catalogue = Catalog(CARRIER)
     for each in list(marked_text(ROOT))[1:]:
@@ -105,10 +105,11 @@ def test_no_page_shows_unmarked_text(browser, pseudo_server):
         editor.press(widened("Run"))
         expect(page.locator("h1 .badge")).to_have_text(widened("Succeeded"))
         look()
-        for path in ("", "revisions/1/", "sharing/", "tables/0/tests/"):
+        for path in ("", "revisions/1/", "sharing/", "tables/0/tests/", "automation/"):
             visit(pipeline + path)
         for path in (
             "/",
+            "/runs/",
             "/connections/",
             "/account/preferences/",
             "/account/password/",
@@ -129,6 +130,7 @@ def test_no_page_shows_unmarked_text(browser, pseudo_server):
         look()
         for number, (part, _parts) in enumerate(forms):
             visit(f"{pipeline}tables/{number}/{part}/")
+        visit(f"{pipeline}tables/{list(STEPS.names()).index('cookbook')}/1/cookbook/")
 
         context.clear_cookies()
         visit("/sign-in/")

@@ -132,7 +132,7 @@ def to_condition(expr: Expr) -> Expr:
 
 def _cannot(type: Type) -> Message:
     if type.kind == "decimal":
-        return _("The value is not a decimal with at most %(places)s places.", places=type.scale)
+        return _("The value is not a decimal, or has too many places. The most is %(places)s.", places=type.scale)
     return _("The value cannot be converted to %(type)s without changing it.", type=type.label)
 
 

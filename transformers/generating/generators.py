@@ -68,7 +68,7 @@ def _units(settings: Settings, name: str, default: int, places: int = 0) -> int:
     top, bottom = number.as_integer_ratio()
     units, rest = divmod(top * 10**places, bottom)
     if rest:
-        raise invalid(_("This can have at most %(places)s decimal places.", places=places), name)
+        raise invalid(_("Too many decimal places: the most is %(places)s.", places=places), name)
     if abs(units) > _LARGEST:
         raise invalid(_("This number has too many digits."), name)
     return int(units)

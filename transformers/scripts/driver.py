@@ -258,7 +258,7 @@ def _reason(failure: Failure, program: Program) -> Message:
         return _("putRow was given “%(name)s”, which is no column. Add it to the output columns.", name=shortened(name))
     if failure.cause == "places":
         return _(
-            "%(value)s has more than the %(places)s decimal places of “%(name)s”. Round it first.",
+            "%(value)s has more decimal places than “%(name)s”, which has %(places)s. Round it first.",
             value=value,
             places=columns[name].scale,
             name=name,
