@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: install run test lint bench messages
+.PHONY: install run test lint bench messages manual
 
 install: .venv/.installed
 	@$(BIN)/python -m compileall -q stockpot transformers pipelines editor
@@ -31,3 +31,6 @@ bench: install
 
 messages: install
 	$(BIN)/python -m stockpot.languages
+
+manual: install
+	$(BIN)/python -m tests.manual.references

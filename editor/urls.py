@@ -81,6 +81,7 @@ urlpatterns = [
     path("pipelines/<int:pipeline_id>/", include(_pipeline)),
     path("examples/<slug:name>/", pipelines.open_example, name="example"),
     path("runs/", dashboard.dashboard, name="dashboard"),
+    path("manual/", include("editor.manual.views")),
     path("hosts/", hosts.decide, name="hosts"),
     path("connections/", connections.listing, name="connections"),
     path("cookbooks/<int:cookbook_id>/sharing/", sharing.cookbook, name="share-cookbook"),

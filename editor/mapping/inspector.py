@@ -16,6 +16,7 @@ from transformers.document import Settings, to_json
 from transformers.problems import Problem, RunFailed, SettingPath
 from transformers.schema import Schema
 
+from ..manual.topics import topic
 from ..schema_forms import Field
 from ..templatetags.stockpot import say
 from ..workspace import Workspace
@@ -33,6 +34,7 @@ class Piece:
     id: str
     title: str
     help: str = ""
+    topic: str = ""  # in the manual
     fields: list[Field] = field(default_factory=list)
     problems: list[dict[str, Any]] = field(default_factory=list)
     samples: dict[str, Any] | None = None
@@ -87,6 +89,7 @@ class Inspector:
         settings, peers = link.settings[key][position], link.peers(key, position)
         type, problems = settings["type"], under(self._problems(), key, position)
         piece = Piece(f"{key}-{position}", type, is_first=position == peers[0], is_last=position == peers[-1])
+        piece.topic = topic(VALUES, type)
         if type in VALUES:
             piece.title, piece.help = say(VALUES[type].label), say(VALUES[type].help)
         if pair := self._samples.links.get((key, position)):
@@ -134,7 +137,7 @@ class Inspector:
     def key(self) -> Piece | None:
         if not self.link or "key" not in self.link.settings:
             return None
-        piece = Piece("key", _(model.KEY["title"]), _(model.KEY["description"]))
+        piece = Piece("key", _(model.KEY["title"]), _(model.KEY["description"]), "cookbooks#keys")
         return self._piece(piece, model.KEY, self.link.settings["key"], under(self._problems(), "key"), 1)
 
     def targets(self) -> list[Piece]:
@@ -158,7 +161,9 @@ class Inspector:
         if (at := self.position) is None:
             return None
         settings, last = self.cookbook.columns[at], len(self.cookbook.columns) - 1
-        piece = Piece("column", settings["name"], is_first=at == 0, is_last=at == last)
+        piece = Piece(
+            "column", settings["name"], topic="cookbooks#target-columns", is_first=at == 0, is_last=at == last
+        )
         self._piece(piece, model.COLUMN, settings, under(self.workspace.card.problems, "columns", at), 2)
         for each in piece.fields:
             each.rules = each.rules | {"x-advanced": each.advanced or each.key == "scale"}

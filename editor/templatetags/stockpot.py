@@ -9,6 +9,9 @@ from transformers.catalogue import STEPS
 from transformers.document import to_json
 from transformers.messages import Message
 
+from ..manual.rendering import page_url
+from ..manual.topics import topic
+
 register = template.Library()
 
 
@@ -24,6 +27,16 @@ register.filter("json", to_json)
 @register.simple_tag
 def icon(name: str) -> SafeString:
     return format_html('<svg class="icon" aria-hidden="true"><use href="{}#{}"/></svg>', static("icons.svg"), name)
+
+
+@register.inclusion_tag("manual/link.html")
+def help_link(topic: str, labelled: bool = False) -> dict[str, object]:
+    """`topic` is a page of the manual, and perhaps `#` and an anchor."""
+    name, _hash, anchor = topic.partition("#")
+    return {"url": page_url(name, anchor), "labelled": labelled}
+
+
+register.filter("topic", topic)
 
 
 @register.filter

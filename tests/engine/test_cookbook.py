@@ -165,7 +165,7 @@ def test_another_package_adds_the_guides_transformer_with_its_translations(kitch
     for folder in ("masks/locale", "masks-1.dist-info"):
         (kitchen.folder / folder).mkdir(parents=True)
     kitchen.write("masks/__init__.py", "")
-    kitchen.write("masks/mask.py", guide.split("```python")[1].split("```")[0])
+    kitchen.write("masks/mask.py", guide.split("```python")[2].split("```")[0])
     kitchen.write("masks-1.dist-info/METADATA", "Name: masks\nVersion: 1\n")
     kitchen.write("masks-1.dist-info/entry_points.txt", "[stockpot.values]\nmask = masks.mask:ENTRY\n")
     kitchen.write(

@@ -1,9 +1,6 @@
-from pathlib import Path
-
 import pytest
 
 from tests.kitchen import Kitchen, calc
-from transformers.formulas.aggregates import FUNCTIONS as AGGREGATES
 from transformers.formulas.functions import GROUPS
 
 DOCUMENTED = [function for _label, group in GROUPS for function in group if function.help]
@@ -19,15 +16,3 @@ def results(tmp_path_factory):
 def test_a_functions_example_gives_what_it_shows(results, function):
     name, result = function.names[0], function.example[1]
     assert results[name] == (result.strip('"') if name == "to_json" else result)
-
-
-def manual_row(function):
-    formula, result = function.example
-    others = ", ".join(f"`{name}`" for name in function.names[1:] if name[0].isalpha())
-    cells = [f"`{function.signature}`", str(function.help), f"`{formula}` → `{result or 'null'}`", others]
-    return "| " + " | ".join(cell.replace("|", "\\|") for cell in cells) + " |"
-
-
-def test_the_manual_describes_every_function():
-    manual = (Path(__file__).parents[2] / "docs/formulas.md").read_text(encoding="utf-8").splitlines()
-    assert [row for row in map(manual_row, [*DOCUMENTED, *AGGREGATES]) if row not in manual] == []

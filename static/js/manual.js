@@ -1,0 +1,5 @@
+// The list of pages is longer than the window, and starts at its top on each page.
+import { find } from "./dom.js";
+
+const [list, current] = [find(".chapters"), find(".chapters [aria-current]")];
+if (current) list.scrollTop = current.offsetTop - list.clientHeight / 2;
