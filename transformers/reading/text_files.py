@@ -33,7 +33,7 @@ _USUAL = [
     *(f"cp{number}" for number in (874, *range(1250, 1258))),
     *("cp932", "euc_jp", "iso2022_jp_2", "gb18030", "big5", "cp949"),
 ]
-_HEAD_START = 0.04
+_HEAD_START = 0.02
 
 
 def is_packed(path: Path) -> bool:
@@ -102,7 +102,7 @@ def detect_encoding(path: Path, *, megabytes: int | None = None) -> str:
 
     found = chardet.detect_all(data, ignore_threshold=True, include_encodings=_USUAL, compat_names=False)
     # A few accented letters fit many code pages equally well. The fewer, the better a bet is the most widespread one.
-    head_start = max(_HEAD_START, 1 / max(sum(byte > 127 for byte in data[:_EVIDENCE]), 1) ** 2)
+    head_start = max(_HEAD_START, 1 / max(sum(byte > 127 for byte in data[:_EVIDENCE]), 1) ** 3)
     best = max(found, key=lambda each: each["confidence"] + head_start * (each["encoding"] == "cp1252"))["encoding"]
     if best is None:
         raise invalid(_("This is not a text file. If it is a workbook or Parquet, choose that source type."), "path")
