@@ -4,8 +4,9 @@ import threading
 from pathlib import Path
 
 from celery import Celery
-from celery.signals import worker_init
+from celery.signals import task_prerun, worker_init
 from django.conf import settings
+from django.db import close_old_connections
 
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "stockpot.settings")
 if _folder := settings.CELERY_BROKER_TRANSPORT_OPTIONS.get("control_folder"):
@@ -29,3 +30,4 @@ def _end_with_supervisor(**details: object) -> None:
 
 
 worker_init.connect(_end_with_supervisor)
+task_prerun.connect(close_old_connections)  # as before a request, since the database may have restarted

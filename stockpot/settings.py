@@ -160,6 +160,7 @@ else:
 CELERY_BROKER_CONNECTION_MAX_RETRIES = None
 CELERY_TASK_PUBLISH_RETRY_POLICY = {"max_retries": 1, "interval_start": 0}  # workers find what was not sent
 CELERY_WORKER_MAX_MEMORY_PER_CHILD = max(RUN_MEGABYTES // 4, 256) * 1024  # what a run leaves counts against the next
+CELERY_DB_REUSE_MAX = 1000  # by default each slice would sign in to the database anew
 CELERY_TASK_IGNORE_RESULT = True
 CELERY_WORKER_ENABLE_REMOTE_CONTROL = False
 

@@ -6,6 +6,7 @@ order and in the batches that one process would have made, so nothing after the 
 
 from __future__ import annotations
 
+import math
 import os
 import time
 from collections import deque
@@ -28,10 +29,12 @@ from . import spooling
 if TYPE_CHECKING:
     from ..planning.plan import Plan, TablePlan
 
-_FEWEST_ROWS, _MOST_BYTES = 4096, 64 * 1024**2
-_AIM_SECONDS = 1.0  # long enough to pay for starting a script's engine, short enough to end together
+_FIRST_ROWS, _MOST_BYTES = 1024, 64 * 1024**2
+# A slice must pay for starting its script's engine, which takes no longer than the quickest slice did.
+_AIM_SECONDS, _TIMES_QUICKEST = 1.0, 4
+_LAST_SHARE = 8  # towards the end, slices shrink to this part of the usual size, so that the workers end together
 _AHEAD_PER_WORKER = 3
-_POLL_SECONDS = 0.02
+_POLL_SECONDS = 0.01
 
 
 class Helpers(Protocol):
@@ -84,7 +87,7 @@ def spread(
 class _Cutter:
     def __init__(self, work: Work, job: Job, recipe: _Recipe, schema: pa.Schema, helpers: Helpers) -> None:
         self._work, self._job, self._recipe, self._schema, self._helpers = work, job, recipe, schema, helpers
-        self._size = _FEWEST_ROWS
+        self._size, self._quickest = _FIRST_ROWS, math.inf
 
     def answers(self, rows: Iterator[pa.RecordBatch]) -> Generator[pa.RecordBatch]:
         files, helpers = self._cut(rows), self._helpers
@@ -103,27 +106,44 @@ class _Cutter:
                 for each in (file, _answer_file(file)):
                     each.unlink()
             elif taken := helpers.take_back():
-                begun = time.monotonic()
-                count = _answer(self._work, self._job, taken)
-                self._size = max(_FEWEST_ROWS, round(count * _AIM_SECONDS / (time.monotonic() - begun)))
+                self._answer_and_resize(taken)
                 own.add(taken)
             else:
                 time.sleep(_POLL_SECONDS)
 
+    def _answer_and_resize(self, file: Path) -> None:
+        begun = time.monotonic()
+        count = _answer(self._work, self._job, file)
+        seconds = time.monotonic() - begun
+        self._quickest = min(self._quickest, seconds)
+        self._size = math.ceil(count * max(_AIM_SECONDS, _TIMES_QUICKEST * self._quickest) / seconds)
+
     def _cut(self, rows: Iterator[pa.RecordBatch]) -> Iterator[Path]:
-        done, pieces = 0, spooling.of_size(rows, _FEWEST_ROWS)
-        for first in pieces:
+        done = 0
+        for piece in self._pieces(rows):
             recipe = msgspec.json.encode(replace(self._recipe, rows_before=done))
             labels = {"recipe": recipe, "answer": self._schema.serialize().to_pybytes()}
-            file, count, weight = self._helpers.new_file(), 0, 0
-            with spooling.Spool(file, first.schema.with_metadata(labels)) as spool:
-                for piece in chain([first], pieces):
-                    spool.write(piece)
-                    count, weight = count + piece.num_rows, weight + piece.nbytes
-                    if count >= self._size or weight >= _MOST_BYTES:
-                        break
-            done += count
+            with spooling.Spool(file := self._helpers.new_file(), piece.schema.with_metadata(labels)) as spool:
+                for batch in piece.to_batches():
+                    spool.write(batch)
+            done += piece.num_rows
             yield file
+
+    def _pieces(self, rows: Iterator[pa.RecordBatch]) -> Iterator[pa.Table]:
+        """It reads several slices ahead, to see the end coming."""
+        left, shares = pa.Table.from_batches([next(rows)]), 2 * self._helpers.count
+        while True:
+            is_ending = False
+            while not is_ending and left.num_rows < shares * self._size and left.nbytes < _MOST_BYTES:
+                if not (is_ending := (batch := next(rows, None)) is None):
+                    left = pa.concat_tables([left, pa.Table.from_batches([batch])])
+            if not left.num_rows:
+                return
+            size = self._size
+            if is_ending:
+                size = max(left.num_rows // shares, math.ceil(size / _LAST_SHARE))
+            yield left.slice(0, size)
+            left = left.slice(min(size, left.num_rows))
 
 
 def help_with(file: Path, plan: Plan, cancelled: Callable[[], bool]) -> None:
