@@ -1,3 +1,5 @@
+import gc
+
 from django.core.wsgi import get_wsgi_application
 from django.urls import reverse
 
@@ -5,3 +7,4 @@ from . import celery  # noqa: F401 (tasks are sent through this app)
 
 application = get_wsgi_application()
 reverse("home")  # imports every view now, so that the first visitor does not wait for it
+gc.freeze()  # what is loaded stays, and need not be looked through during requests or at the end

@@ -1,6 +1,7 @@
 """What `serve`, `worker` and `scheduler` share: starting Django, a scratch folder, and child processes."""
 
 import fcntl
+import gc
 import os
 import shutil
 import signal
@@ -51,6 +52,7 @@ def until_stopped(work: Callable[[ExitStack], int], data: Path | None) -> int:
         finally:
             for stop in _STOPS:
                 signal.signal(stop, signal.SIG_IGN)
+            gc.freeze()  # or Python would go through all of Django's objects before it exits
 
 
 def start_django(*, migrate: bool) -> None:
@@ -92,9 +94,16 @@ def scratch_folder(parent: Path) -> Iterator[Path]:
 
 @contextmanager
 def child(
-    arguments: Sequence[str], scratch: Path, files: Sequence[int] = (), **variables: str
+    arguments: Sequence[str],
+    scratch: Path,
+    files: Sequence[int] = (),
+    is_idle: Callable[[], bool] = bool,
+    **variables: str,
 ) -> Iterator[subprocess.Popen[bytes]]:
-    """A Python module as a process. Its standard input closes when this process ends, however that happens."""
+    """A Python module as a process. Its standard input closes when this process ends, however that happens.
+
+    In the end it is asked to stop, and killed once it `is_idle` or its time is up.
+    """
     # It has a process group of its own, so that it is stopped by us alone, with all that it started.
     # -P and the working folder keep other packages called `transformers` or `editor` from being imported.
     with subprocess.Popen(
@@ -109,7 +118,8 @@ def child(
             yield process
         finally:
             process.terminate()
-            with suppress(subprocess.TimeoutExpired):
-                process.wait(_GRACE_SECONDS)
+            deadline = time.monotonic() + _GRACE_SECONDS
+            while process.poll() is None and time.monotonic() < deadline and not is_idle():
+                time.sleep(0.02)
             with suppress(ProcessLookupError, PermissionError):
                 os.killpg(process.pid, signal.SIGKILL)

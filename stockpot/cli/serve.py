@@ -27,7 +27,7 @@ def serve(host: str, port: int, data: Path | None, *, web_only: bool) -> int:
         start_django(migrate=True)
         scratch = stack.enter_context(scratch_folder(folder / "tmp"))
         command = (
-            f"gunicorn stockpot.wsgi --bind fd://{listener.fileno()} --workers 2 --threads 8 "
+            f"gunicorn stockpot.wsgi --bind fd://{listener.fileno()} --workers 2 --threads 8 --preload "
             "--keep-alive 75 --graceful-timeout 1 --no-control-socket --log-level warning"
         )
         web = stack.enter_context(child(command.split(), scratch, [listener.fileno()]))

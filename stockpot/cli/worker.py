@@ -41,10 +41,18 @@ class Pool:
             f"celery --quiet --app stockpot.celery worker --concurrency {concurrency} --prefetch-multiplier 1 "
             "--loglevel warning --without-gossip --without-mingle --without-heartbeat"
         )
-        variables = {"C_FORCE_ROOT": "1", WORKER_VARIABLE: str(self.supervisor.worker.pk)}
-        self.process = self._running.enter_context(child(command.split(), self._scratch, (), **variables))
+        variables = {"C_FORCE_ROOT": "1", "CELERY_SKIP_CHECKS": "1", WORKER_VARIABLE: str(self.supervisor.worker.pk)}
+        self.process = self._running.enter_context(
+            child(command.split(), self._scratch, (), self._is_idle, **variables)
+        )
         with suppress(OSError):
             os.setpriority(os.PRIO_PGRP, self.process.pid, os.nice(0) + _NICENESS)
+
+    def _is_idle(self) -> bool:
+        """Celery takes seconds to end even then. What it has taken but not begun is sent again."""
+        with suppress(DatabaseError):
+            return not self.supervisor.worker.attempts.filter(is_open=True).exists()
+        return False
 
     def look(self) -> None:
         self._remove_orphaned_scratch()  # first, since a full disk may be what the database suffers from
