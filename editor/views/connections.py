@@ -36,7 +36,7 @@ def listing(request: HttpRequest) -> HttpResponse:
 
 def _report_test(request: HttpRequest, connection: Connection) -> HttpResponse:
     try:
-        connections.check(connection)
+        connections.check(connection, request.user)
     except Refused as refusal:
         request.session["refused"] = {"name": connection.name, "host": refusal.host}
     except (Invalid, RunFailed) as error:

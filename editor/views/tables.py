@@ -9,6 +9,7 @@ from pipelines.environment import WebEnvironment
 from pipelines.models import Connection, Pipeline
 from pipelines.refusals import Conflict, Refused
 from transformers import databases
+from transformers.databases.address import of_connection
 from transformers.document import from_json
 from transformers.problems import Invalid
 
@@ -54,8 +55,8 @@ def from_database(request: HttpRequest, pipeline: Pipeline) -> HttpResponse:
     name = name or next((each.name for each in connections), None)
     found, error = [], ""
     try:
-        address = WebEnvironment(pipeline).connection(name) if connections.filter(name=name).exists() and name else None
-        found = databases.list_tables(address) if address else []
+        if name and connections.filter(name=name).exists():
+            found = databases.list_tables(of_connection(WebEnvironment(pipeline), name))
     except Invalid as problem:
         error = say(problem.problems[0].message)
     context = {"pipeline": pipeline, "connections": connections, "chosen": name, "tables": found, "error": error}

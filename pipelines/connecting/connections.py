@@ -11,14 +11,16 @@ from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 
 from transformers import databases
+from transformers.databases.hosts import NOT_ALLOWED, guarded, origin
 from transformers.messages import _ as message
-from transformers.problems import invalid
+from transformers.problems import Invalid, invalid
+from transformers.rest import addresses
 from transformers.rest.connections import parse
 
 from ..models import Connection
 from ..people import access, audit
 from ..people.access import Right
-from . import api_connections
+from . import api_connections, hosts
 
 
 class ConnectionForm(api_connections.ApiFields):
@@ -103,11 +105,22 @@ class ConnectionForm(api_connections.ApiFields):
         return connection
 
 
-def check(connection: Connection) -> None:
+def check(connection: Connection, user: Any) -> None:
     """Raises `Invalid` or `RunFailed` with a message that gives nothing away."""
     if connection.kind == Connection.Kind.HTTP:
         api_connections.check(parse(connection.name, connection.address))
     elif connection.kind != Connection.Kind.FOLDER:
-        databases.check_connection(connection.address)
+        _check_database(connection, user)
     elif not Path(connection.address).is_dir():
         raise invalid(message("There is no such folder on the server."))
+
+
+def _check_database(connection: Connection, user: Any) -> None:
+    """A refused host is named only to the owner and to those who can allow it."""
+    try:
+        databases.check_connection(guarded(connection.address, hosts.allowed()))
+    except Invalid as error:
+        is_told = connection.owner == user or hosts.may_allow(user)
+        if error.problems[0].message == NOT_ALLOWED and is_told and (server := origin(connection.address)):
+            raise addresses.Refused(server.host_and_port) from None
+        raise

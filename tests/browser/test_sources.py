@@ -70,8 +70,9 @@ def test_several_tables_come_from_a_connection_that_is_never_shown(editor, page,
     for label, value in (parts | {"User": address.username, "Password": unquote(address.password or "")}).items():
         page.get_by_label(label, exact=True).fill(value)
     editor.press("Save and test")
+    editor.press(f"Allow {address.hostname}:{address.port}")
     expect(page.get_by_text("The connection “kitchen” works.")).to_be_visible()
-    assert str(address.port) not in page.content()
+    assert address.username not in page.content()
 
     editor.new_pipeline()
     editor.go(page.get_by_role("link", name="From a database").click)

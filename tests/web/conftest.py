@@ -4,6 +4,7 @@ import pytest
 
 import stockpot.celery  # noqa: F401
 from pipelines.editing import drafts, uploads
+from pipelines.models.connections import Connection, Host
 from tests.kitchen import calc
 
 
@@ -23,6 +24,14 @@ def owner(django_user_model, client):
 @pytest.fixture
 def stranger(django_user_model):
     return django_user_model.objects.create_user("stranger")
+
+
+@pytest.fixture
+def connected(pantry, owner):
+    """Gives the owner a connection to the `pantry`, if that is a server."""
+    if pantry.kind != "sqlite":
+        Connection.objects.create(name=pantry.kind, kind="postgresql", owner=owner, address=pantry.address)
+        Host.objects.create(name="127.0.0.1")
 
 
 @pytest.fixture

@@ -1,13 +1,19 @@
+import socket
+from urllib.parse import urlsplit
+
 import pytest
 
 from pipelines.environment import WebEnvironment
-from pipelines.models import Connection
+from pipelines.models.connections import Connection, Host
+from tests.databases import only
+from transformers.databases import check_connection, hosts
 from transformers.problems import Invalid
 
 DATABASE = {"name": "crm", "kind": "postgresql", "host": "127.0.0.1", "port": 1, "database": "shop", "user": "ladle"}
 
 
 def test_the_address_is_encrypted_and_never_shown(client, owner):
+    Host.objects.create(name="127.0.0.1")
     page = client.post("/connections/", DATABASE | {"password": "p@ss/word"}, follow=True).content.decode()
     stored = Connection.objects.get()
     assert "does not work" in page
@@ -51,3 +57,45 @@ def test_nobody_replaces_anothers_connection(client, owner, stranger):
     Connection.objects.create(name="crm", kind="postgresql", owner=stranger, address="postgresql://a@b/c")
     assert "name" in client.post("/connections/", DATABASE).context["form"].errors
     assert client.post("/connections/crm/delete/").status_code == 404
+
+
+@only("postgres", "mariadb")
+def test_a_database_at_a_private_address_needs_its_host_allowed(pantry, connected, make, client, admin_client):
+    Host.objects.all().delete()
+    Connection.objects.update(shared=True)
+    pantry.sql("CREATE TABLE jars (n integer)")
+    reading = make({"name": "t", "source": pantry.table("jars")})
+    writing = make({"name": "t", "source": {"type": "rows", "rows": [{"n": 1}]}, "target": pantry.table("new")})
+    host, test = f"127.0.0.1:{urlsplit(pantry.address).port}", f"/connections/{pantry.kind}/test/"
+
+    def answers():
+        validated = [client.post(f"/api/pipelines/{each.pk}/validate/") for each in (reading, writing)]
+        previewed = client.get(f"/api/pipelines/{reading.pk}/tables/0/preview/")
+        listed = client.get(f"/pipelines/{reading.pk}/from-database/")
+        return [each.content.decode() for each in (*validated, previewed, listed)]
+
+    assert all("must allow its host" in each and "127.0.0.1" not in each for each in answers())
+    assert "Ask an administrator" in client.post(test, follow=True).text
+    assert "must allow" in client.post(test, {"allow": host}, follow=True).text
+    assert "works." in admin_client.post(test, {"allow": host}, follow=True).text
+    assert not any("must allow" in each for each in answers())
+
+
+@only("postgres")
+def test_only_the_owner_and_administrators_learn_a_refused_host(connected, client, stranger):
+    Host.objects.all().delete()
+    Connection.objects.update(shared=True)
+    client.force_login(stranger)
+    page = client.post("/connections/postgres/test/", follow=True).text
+    assert "must allow its host" in page and "127.0.0.1" not in page
+
+
+@only("postgres", "mariadb")
+def test_a_name_is_resolved_once_so_that_the_checked_address_is_the_one_reached(pantry, monkeypatch):
+    asked, resolve = [], socket.getaddrinfo
+    monkeypatch.setattr(hosts, "is_public", lambda ip: ip == "127.0.0.1")
+    monkeypatch.setattr(
+        socket, "getaddrinfo", lambda host, *a, **k: asked.append(host) or resolve("127.0.0.1", *a, **k)
+    )
+    check_connection(hosts.guarded(pantry.address.replace("127.0.0.1", "localhost"), []))
+    assert asked.count("localhost") == 1

@@ -2,19 +2,20 @@
 
 import time
 from collections.abc import Callable, Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 from urllib.parse import unquote
 
 from .. import schema
 from ..context import Context
 from ..document import Settings
-from ..environment import Folder
+from ..environment import Environment, Folder
 from ..messages import _, gettext_noop
 from ..problems import Cancelled, invalid
 from .database import Database, Refused
+from .hosts import PublicOnly, guarded
 
-Address = str | Path  # a server's URL, which is secret, or a SQLite file
+Address = str | PublicOnly | Path  # a server's URL, which is secret, or a SQLite file
 _SQLITE_URL = "sqlite:///"
 
 SETTINGS = {
@@ -31,7 +32,7 @@ def locate(context: Context, settings: Settings, *, writing: bool = False) -> Ad
         if "://" not in address:
             raise invalid(_("The connection is no database URL. If it is a folder, name the SQLite file."), "path")
         if not address.lower().startswith(_SQLITE_URL) or not isinstance(environment, Folder) or environment.confined:
-            return address
+            return guarded(address, environment.allowed_hosts())
         return _file_in_url(environment, address, writing=writing)
     if writing:
         return context.place(settings)
@@ -39,6 +40,10 @@ def locate(context: Context, settings: Settings, *, writing: bool = False) -> Ad
     if len(files) > 1:
         raise invalid(_("“%(path)s” matches several files, and one database is needed.", path=settings["path"]), "path")
     return files[0]
+
+
+def of_connection(environment: Environment, name: str) -> Address:
+    return guarded(environment.connection(name), environment.allowed_hosts())
 
 
 def _file_in_url(folder: Folder, url: str, *, writing: bool) -> Path:
@@ -55,6 +60,12 @@ def connect(address: Address, *, writing: bool = False, may_be_new: bool = False
         from .sqlite import Sqlite
 
         return Sqlite(address, writing=writing, may_be_new=may_be_new)
+    if isinstance(address, PublicOnly):
+        *first, last = address.resolved()
+        for url in first:
+            with suppress(Refused):
+                return connect(url, writing=writing)
+        return connect(last, writing=writing)
     scheme, _separator, rest = address.strip().partition("://")
     if scheme.lower() in ("postgresql", "postgres"):
         from .postgres import Postgres
