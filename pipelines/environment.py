@@ -40,7 +40,7 @@ class WebEnvironment(Environment):
         self.copies = pipeline.folder / "copies"
         self.tested_answers = pipeline.folder / "tested" / str(self._actor_id)  # others may lack the connection
         self.kept_answers = run.kept_answers if run else None
-        self.watermarks = RunWatermarks(run) if run else None
+        self.watermarks: RunWatermarks | None = RunWatermarks(run) if run else None
         self._is_run = run is not None
         self._results = run.folder if run else pipeline.folder / "runs" / "next"
 

@@ -9,7 +9,8 @@ import signal
 import subprocess
 import sys
 import time
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import ExitStack, closing, contextmanager, suppress
+from pathlib import Path
 from urllib.error import HTTPError
 from urllib.request import Request, urlopen
 
@@ -24,10 +25,11 @@ _ACCOUNT = """
 import sys, django
 django.setup()
 from django.contrib.auth.models import User
-from pipelines.models import Connection
+from pipelines.models.connections import Connection, Host
 from pipelines.models.tokens import Token
 user = User.objects.create_superuser("admin")
 Connection.objects.create(name="pantry", kind="postgresql", owner=user, address=sys.argv[1])
+Host.objects.create(name="127.0.0.1")
 print(Token.issue(user, "tests"))
 """
 
@@ -72,7 +74,7 @@ class Cluster:
         self.url = web.stdout.readline().split()[3]
         account = [sys.executable, "-c", _ACCOUNT, database]
         self.token = subprocess.check_output(account, env=self.variables, text=True).strip()
-        self.connection = stack.enter_context(psycopg.connect(database, autocommit=True))
+        until(self._connect)
 
     def _start(self, command, **variables):
         options = {"stdout": subprocess.PIPE, "stderr": self.log, "text": True, "cwd": self.folder}
@@ -93,6 +95,26 @@ class Cluster:
                 return client.ping()
 
         until(answers)
+
+    @contextmanager
+    def database_stopped(self):
+        server = psutil.Process(self.sql("SELECT pg_backend_pid()")[0][0]).parent()
+        command, home, user = server.cmdline(), Path(server.cwd()).parent, server.uids().real
+        self.connection.close()
+        server.send_signal(signal.SIGINT)
+        until(lambda: server.status() == psutil.STATUS_ZOMBIE)
+        try:
+            yield
+        finally:
+            again = self.stack.enter_context(subprocess.Popen(command, cwd=home, user=user, stderr=self.log))
+            self.stack.callback(again.send_signal, signal.SIGQUIT)
+            until(self._connect)
+
+    def _connect(self):
+        with suppress(psycopg.OperationalError):
+            self.connection = self.stack.enter_context(closing(psycopg.connect(self.database, autocommit=True)))
+            return True
+        return False
 
     def staff(self, count, **variables):
         """Start or stop workers until there are so many, each for one task at a time."""

@@ -3,8 +3,10 @@
 import os
 import resource
 import signal
+import time
 
 import psutil
+import psycopg
 import pytest
 
 from tests.cluster import busy_result, busy_table, cluster, family, numbers, signal_all, until
@@ -96,6 +98,33 @@ def test_a_killed_run_that_had_effects_fails_and_is_not_repeated(team):
     assert (state := run.ended())["status"] == "failed"
     assert "The worker stopped" in state["failures"][0] and "not started again" in state["failures"][1]
     assert loaded(team) == (0, 0)
+
+
+def test_a_run_that_is_killed_just_after_its_commit_succeeds_and_loads_once(team):
+    pipeline = team.pipeline(busy_table(1, APPEND), files=numbers(10))
+    with psycopg.connect(team.database) as table, psycopg.connect(team.database) as record:
+        table.execute("LOCK TABLE loaded IN SHARE MODE")  # holds the run before its commit
+        holder = team.holder(run := team.start(pipeline))
+        record.execute("SELECT FROM pipelines_run WHERE id = %s FOR NO KEY UPDATE", [run.id])  # and this after it
+        table.rollback()
+        until(lambda: loaded(team) == (10, 10))
+        os.kill(holder, signal.SIGKILL)
+    assert (state := run.ended())["status"] == "succeeded" and state["tables"][0]["written"] == 10
+    assert "All targets are complete" in state["log"][-1]["message"]
+    assert loaded(team) == (10, 10)
+
+
+def test_a_run_and_its_slices_outlive_a_database_that_restarts(team):
+    pipeline = team.pipeline(busy_table(100), files=numbers(ROWS))
+    team.holder(going := team.start(pipeline), of_slice=True)
+    with team.database_stopped():
+        with pytest.raises(AssertionError, match="503"):
+            team.fetch("health/")
+        time.sleep(1)
+    assert going.file("out.csv") == busy_result(ROWS, 100)
+    assert team.sql("SELECT count(*) FROM pipelines_attempt WHERE run_id = %s", going.id) == [(1,)]
+    assert team.start(team.pipeline(busy_table(1, APPEND), files=numbers(10))).ended()["status"] == "succeeded"
+    assert team.json("health/")["status"] == "ok"
 
 
 def test_runs_outlive_a_broker_that_restarts_empty(team):

@@ -25,6 +25,7 @@ from pipelines.models.triggers import Recipient, Trigger
 from pipelines.people import access, audit
 from pipelines.people.access import Right
 from pipelines.refusals import Refused
+from pipelines.running import watermarks
 from transformers.messages import Message
 from transformers.problems import Invalid
 from transformers.rest.addresses import refused_host
@@ -198,7 +199,7 @@ def act_on_recipient(request: HttpRequest, pipeline: Pipeline, recipient_id: int
 @pipeline_view
 def reset_watermark(request: HttpRequest, pipeline: Pipeline, watermark_id: int) -> HttpResponse:
     watermark = get_object_or_404(pipeline.watermarks, pk=watermark_id)
-    if pipeline.watermarks.filter(holder__status=Run.Status.RUNNING).exists():
+    if pipeline.watermarks.filter(holder__in=watermarks.holding()).exists():
         raise Refused(_("A run is using the watermark. Reset it once that has ended."))
     pipeline.watermarks.filter(pk=watermark.pk).update(value=None, moved=None)
     audit.record(request.user, audit.Action.DELETED, watermark, pipeline.name)

@@ -744,6 +744,7 @@ class Migration(migrations.Migration):
                 ("process", models.PositiveIntegerField()),
                 ("is_open", models.BooleanField(db_index=True, default=True)),
                 ("repeatable", models.BooleanField(default=True)),
+                ("publication", pipelines.models.fields.DocumentField(null=True)),
                 (
                     "run",
                     models.ForeignKey(

@@ -76,6 +76,7 @@ class Attempt(models.Model):
     process = models.PositiveIntegerField()
     is_open = models.BooleanField(default=True, db_index=True)
     repeatable = models.BooleanField(default=True)  # until something may have changed outside the run's folder
+    publication = DocumentField(null=True)  # from just before targets change until it is known whether they did
 
     def __str__(self) -> str:
         return str(self.pk)

@@ -31,10 +31,23 @@ def _open(run_id: int, slice_id: int | None = None) -> Attempt:
     return Attempt.objects.create(run_id=run_id, slice_id=slice_id, worker_id=worker, process=os.getpid())
 
 
+def unsettled(run_id: int) -> QuerySet[Attempt]:
+    """The attempt that was lost while it published, until it is known how far it came."""
+    return Attempt.objects.filter(run=run_id, is_open=False, publication__isnull=False)
+
+
+def is_free(run_id: int) -> bool:
+    """Whether the run is queued and has changed no target. That stays so until the transaction ends."""
+    queued = Run.objects.filter(pk=run_id, status=_Status.QUEUED).select_for_update()
+    return bool(queued.values_list("pk")) and not unsettled(run_id).exists()
+
+
 @transaction.atomic
 def claim_run(run_id: int) -> Attempt | None:
-    queued = Run.objects.filter(pk=run_id, status=_Status.QUEUED)
-    return _open(run_id) if queued.update(status=_Status.RUNNING, started=timezone.now()) else None
+    if not is_free(run_id):
+        return None
+    Run.objects.filter(pk=run_id).update(status=_Status.RUNNING, started=timezone.now())
+    return _open(run_id)
 
 
 @transaction.atomic
@@ -59,10 +72,22 @@ def _after_commit(run_id: int) -> None:
 
 
 @transaction.atomic
-def finish(attempt: Attempt, status: str, errors: list[Message], **more: Any) -> None:
+def finish(attempt: Attempt, status: str, errors: list[Message], log: list[Any]) -> None:
     if attempt.close():
-        _clear(attempt.run)
-        end(Run.objects.filter(pk=attempt.run_id, status=_Status.RUNNING), status, errors, **more)
+        attempt.refresh_from_db(fields=["publication"])
+        conclude(attempt, status, errors, log)
+
+
+def conclude(attempt: Attempt, status: str, errors: list[Message], log: list[Any]) -> None:
+    """Watermarks move in the transaction that records the success."""
+    run, report = attempt.run, []
+    if status == _Status.SUCCEEDED:
+        report = attempt.publication["report"]
+        for key, value in attempt.publication["watermarks"].items():
+            run.revision.pipeline.watermarks.filter(key=key).update(value=value, moved=timezone.now())
+    Attempt.objects.filter(pk=attempt.pk).update(publication=None)
+    _clear(run, keep_results=status == _Status.SUCCEEDED)
+    end(Run.objects.filter(pk=run.pk, status__in=Run.ACTIVE), status, errors, log=log, report=report)
 
 
 def _locked_slice(attempt: Attempt) -> Slice | None:
@@ -99,12 +124,21 @@ def _lose_run(attempt: Attempt, verdict: Message | None) -> None:
     if not attempt.close():
         return
     attempt.refresh_from_db()
-    runs = Run.objects.filter(pk=attempt.run_id, status=_Status.RUNNING)
-    if not (run := runs.select_for_update().first()):
+    if not (run := Run.objects.filter(pk=attempt.run_id, status=_Status.RUNNING).select_for_update().first()):
         return
-    _clear(run)
-    errors = [verdict or STOPPED]
-    if not attempt.repeatable:
+    attempt.run = run
+    if attempt.publication:
+        # Settling it can mean waiting for another server, which would keep a supervisor from its heartbeat.
+        attempt.publication["verdict"] = verdict
+        attempt.save(update_fields=["publication"])
+        _queue(run, _("The worker stopped while it was publishing."))
+    else:
+        repeat_or_fail(attempt, verdict, is_safe=attempt.repeatable)
+
+
+def repeat_or_fail(attempt: Attempt, verdict: Message | None, *, is_safe: bool) -> None:
+    run, status, errors = attempt.run, _Status.FAILED, [verdict or STOPPED]
+    if not is_safe:
         errors.append(
             _(
                 "It is not started again, since it had begun to send requests, run commands or publish. "
@@ -112,24 +146,29 @@ def _lose_run(attempt: Attempt, verdict: Message | None) -> None:
             )
         )
     elif run.cancelling:
-        end(runs, _Status.CANCELLED, [Cancelled().message])
-        return
+        status, errors = _Status.CANCELLED, [Cancelled().message]
     elif not verdict:
-        note = log_line(_("The worker stopped. The run starts again."))
-        runs.update(status=_Status.QUEUED, progress=0, log=[*run.log, note])
-        tasks.execute_run.delay_on_commit(run.pk)
+        Attempt.objects.filter(pk=attempt.pk).update(publication=None)
+        _clear(run, keep_results=False)
+        _queue(run, _("The worker stopped. The run starts again."))
         return
-    end(runs, _Status.FAILED, errors, log=[*run.log, *map(log_line, errors)])
+    conclude(attempt, status, errors, [*run.log, *map(log_line, errors)])
+
+
+def _queue(run: Run, note: Message) -> None:
+    Run.objects.filter(pk=run.pk).update(status=_Status.QUEUED, progress=0, log=[*run.log, log_line(note)])
+    tasks.execute_run.delay_on_commit(run.pk)
 
 
 def log_line(message: Message) -> list[Any]:
     return [timezone.now().isoformat(), msgspec.to_builtins(message)]
 
 
-def _clear(run: Run) -> None:
+def _clear(run: Run, *, keep_results: bool) -> None:
     """Remove what only the closed attempt had a use for."""
     if list(run.slices.select_for_update()):
         run.slices.all().delete()
     shutil.rmtree(run.folder / Slice.FOLDER, ignore_errors=True)
-    for staged in run.folder.glob(".*.part"):
-        staged.unlink(missing_ok=True)
+    for file in run.folder.glob(".*.part" if keep_results else "*"):
+        if file.is_file():
+            file.unlink(missing_ok=True)

@@ -3,7 +3,7 @@
 import logging
 import threading
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import Any
 
@@ -12,8 +12,11 @@ from django.db import Error as DatabaseError
 from django.db import connection
 
 from transformers.messages import Message, _, shortened
+from transformers.planning.parameters import Value
 from transformers.problems import Cancelled
+from transformers.running.report import TableReport
 from transformers.running.watch import Observer
+from transformers.writing.receipts import Commit, Receipt, Rename
 
 from ..models import Run
 from ..models.workers import Attempt, Worker
@@ -60,8 +63,8 @@ def repeating(beat: Callable[[], None]) -> Iterator[None]:
 
 
 class Recorder(Observer):
-    def __init__(self, attempt: Attempt) -> None:
-        self._attempt = attempt
+    def __init__(self, attempt: Attempt, reached: Mapping[str, Value]) -> None:
+        self._attempt, self._reached = attempt, reached
         self._fraction, self._cancelled, self._printed = 0.0, False, 0
         self._tables: set[str] = set()
         self._deadline = time.monotonic() + settings.RUN_SECONDS
@@ -89,18 +92,20 @@ class Recorder(Observer):
     def cancelled(self) -> bool:
         return self._cancelled or self.is_overdue
 
-    def publishing(self) -> None:
-        """Results in the run's own folder show only once it has succeeded, so they can be made again."""
-        tables = self._attempt.run.revision.document["tables"]
-        written = [table.get(part, {}) for table in tables for part in ("target", "rejects")]
-        moves_watermark = any("watermark" in table.get("source", {}) for table in tables)
-        if moves_watermark or any("connection" in each or each.get("type") == "database" for each in written):
-            self.sending()
-        elif not patiently(self._attempt.held().exists):
-            raise Cancelled
+    def keep(self, receipts: Sequence[Receipt], reports: list[TableReport]) -> None:
+        publication = {
+            "commits": [each for each in receipts if isinstance(each, Commit)],
+            "renames": [each for each in receipts if isinstance(each, Rename)],
+            "report": reports,
+            "watermarks": self._reached,
+        }
+        self._note(publication=publication)
 
     def sending(self) -> None:
-        if not patiently(lambda: self._attempt.held().update(repeatable=False)):
+        self._note(repeatable=False)
+
+    def _note(self, **fields: Any) -> None:
+        if not patiently(lambda: self._attempt.held().update(**fields)):
             raise Cancelled
 
     def helpers(self) -> Any:

@@ -24,7 +24,7 @@ from ..environment import WebEnvironment
 from ..models import Pipeline, Revision, Run
 from ..people import access
 from ..refusals import Refused
-from . import attempts
+from . import attempts, publications
 from .recorder import Recorder, patiently, repeating, time_limit
 
 _Status = Run.Status
@@ -77,23 +77,26 @@ def wait_for_end(run: Run, seconds: float) -> None:
 
 def cancel(run: Run) -> None:
     runs = Run.objects.filter(pk=run.pk)
-    attempts.end(runs.filter(status=_Status.QUEUED), _Status.CANCELLED, [Cancelled().message])
-    runs.filter(status=_Status.RUNNING).update(cancelling=True)
+    with transaction.atomic():
+        if attempts.is_free(run.pk):
+            attempts.end(runs, _Status.CANCELLED, [Cancelled().message])
+        runs.filter(status__in=Run.ACTIVE).update(cancelling=True)
 
 
 def execute(run_id: int) -> None:
+    publications.settle(run_id)
     if not (attempt := attempts.claim_run(run_id)):
         return  # cancelled, or delivered twice
-    run, recorder = patiently(lambda: (attempt.run, Recorder(attempt)))
-    status, errors, report = _Status.FAILED, [], []
+    run, environment = patiently(lambda: (attempt.run, WebEnvironment(attempt.run.revision.pipeline, attempt.run)))
+    recorder = patiently(lambda: Recorder(attempt, environment.watermarks.reached))
+    status, errors = _Status.FAILED, []
     try:
         if not access.may(run.started_by_id, run.revision.pipeline, access.Right.RUN):
             raise RunFailed(_("Whoever started it may no longer run the pipeline."))
         _remove_old_answers(run.revision.pipeline)
         recorder.log(_("Started revision %(number)s.", number=run.revision.number))
         with repeating(recorder.beat):
-            environment = WebEnvironment(run.revision.pipeline, run)
-            report = run_pipeline(run.revision.document, environment, run.parameters, recorder)
+            run_pipeline(run.revision.document, environment, run.parameters, recorder)
         status = _Status.SUCCEEDED
     except Invalid as error:
         errors = [problem.describe() for problem in error.problems]
@@ -110,7 +113,7 @@ def execute(run_id: int) -> None:
         errors = [_("The run met a fault in Stockpot itself. The server's log has the details.")]
     for message in errors or [_("Finished.")]:
         recorder.log(message)
-    patiently(lambda: attempts.finish(attempt, status, errors, log=recorder.lines, report=msgspec.to_builtins(report)))
+    patiently(lambda: attempts.finish(attempt, status, errors, recorder.lines))
 
 
 def log_of(run: Run) -> list[tuple[datetime, Message]]:

@@ -3,8 +3,7 @@
 import time
 from collections.abc import Callable
 
-from django.db.models import Q
-from django.utils import timezone
+from django.db.models import Q, QuerySet
 
 from transformers.databases.watermark import Store
 from transformers.planning.parameters import Value
@@ -18,6 +17,7 @@ class RunWatermarks(Store):
     def __init__(self, run: Run) -> None:
         self._run = run
         self._all = Watermark.objects.filter(pipeline=run.revision.pipeline_id)
+        self.reached: dict[str, Value] = {}
 
     def take(self, key: str, label: str, cancelled: Callable[[], bool]) -> Value:
         """Waits for any other run of the pipeline that has taken one, since both would load the same rows."""
@@ -33,9 +33,18 @@ class RunWatermarks(Store):
     def _hold(self) -> bool:
         """The pipeline's oldest watermark is the lock for all, so that two runs cannot wait for each other."""
         number, holder = self._all.values_list("pk", "holder")[0]
-        if Run.objects.filter(~Q(pk=self._run.pk), pk=holder, status=Run.Status.RUNNING).exists():
-            return False
+        if holder and holder != self._run.pk:
+            from .publications import settle  # which imports this module
+
+            settle(holder)  # here, since this may be the only worker left
+            if holding().filter(pk=holder).exists():
+                return False
         return bool(self._all.filter(pk=number, holder=holder).update(holder=self._run))
 
-    def move(self, key: str, value: Value) -> None:
-        self._all.filter(key=key).update(value=value, moved=timezone.now())
+    def reach(self, key: str, value: Value) -> None:
+        self.reached[key] = value
+
+
+def holding() -> QuerySet[Run]:
+    """The runs that may yet move the watermarks that they have taken."""
+    return Run.objects.filter(Q(status=Run.Status.RUNNING) | Q(attempts__publication__isnull=False))

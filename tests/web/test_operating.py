@@ -47,6 +47,6 @@ def test_a_run_that_loses_every_worker_fails_in_the_end(pipeline):
     for status in ("queued", "queued", "failed"):
         attempt = attempts.claim_run(run.pk)
         supervision.rescue()
-        attempts.finish(attempt, "succeeded", [])  # too late
+        attempts.finish(attempt, "succeeded", [], [])  # too late
         assert Run.objects.get().status == status
     assert "3 workers in turn" in str(runs.errors_of(Run.objects.get())[0])

@@ -1,7 +1,7 @@
 import pytest
 
 from pipelines.editing import drafts
-from pipelines.models import Connection, Run
+from pipelines.models import Run
 from pipelines.models.triggers import Watermark
 from pipelines.running import runs
 from pipelines.running.watermarks import RunWatermarks
@@ -11,14 +11,12 @@ from transformers.problems import Cancelled
 
 
 @pytest.fixture
-def load(pantry, owner):
+def load(pantry, connected, owner):
     """Runs a pipeline over the database, and gives the column `n` of its result, or else its error."""
     pipeline = drafts.create(owner, {"name": "Load", "tables": []})
     if pantry.kind == "sqlite":
         (pipeline.folder / "uploads").mkdir(parents=True, exist_ok=True)
         pantry.address = pipeline.folder / "uploads" / pantry.address.name
-    else:
-        Connection.objects.create(name=pantry.kind, kind="postgresql", owner=owner, address=pantry.address)
 
     def run(source, **parameters):
         steps = [calc("check", "1 / $divisor"), {"type": "select_columns", "columns": ["n"]}]
@@ -90,6 +88,6 @@ def test_a_second_run_waits_for_the_first(make):
     assert RunWatermarks(first).take("a", "", bool) is None
     with pytest.raises(Cancelled):
         RunWatermarks(second).take("b", "", lambda: True)
-    RunWatermarks(first).move("a", 7)
+    Watermark.objects.filter(key="a").update(value=7)
     Run.objects.filter(pk=first.pk).update(status="succeeded")
     assert RunWatermarks(second).take("a", "", lambda: True) == 7

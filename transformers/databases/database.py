@@ -209,5 +209,13 @@ class Database(ABC):
     def prepare_commit(self) -> None:  # noqa: B027
         """Make now the checks that would otherwise fail the commit."""
 
+    def transaction(self) -> tuple[str, str]:
+        """The arguments of `has_committed` for the open transaction, or blanks if the server keeps no such record."""
+        return "", ""
+
+    def has_committed(self, server: str, transaction: str) -> bool | None:
+        """For a process that was lost, whose transaction is ended first if it is still open. None if it is unknown."""
+        return None
+
     def commit(self) -> None:
         self.run("COMMIT")

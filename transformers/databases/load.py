@@ -39,6 +39,12 @@ class Load:
             if not self._waiting:
                 database.prepare_commit()
 
+    def transaction(self) -> tuple[str, str]:
+        """The server and its id for what has been filled."""
+        assert self._database
+        with self._database.working(self._cancelled):
+            return self._database.transaction()
+
     def commit(self) -> None:
         if self._database:
             with self._database.working(bool):

@@ -300,6 +300,20 @@ class Postgres(Database):
     def prepare_commit(self) -> None:
         self.run("SET CONSTRAINTS ALL IMMEDIATE")
 
+    def transaction(self) -> tuple[str, str]:
+        return self.identity()[0], self.run("SELECT pg_current_xact_id()::text")[0][0]
+
+    def has_committed(self, server: str, transaction: str) -> bool | None:
+        if server != self.identity()[0]:  # after a crash or a failover, the id may be another transaction's
+            return None
+        while (status := self.run("SELECT pg_xact_status($1::xid8)", transaction)[0][0]) == "in progress":
+            self.stop_if_cancelled()
+            self.run("SELECT pg_stat_clear_snapshot(), pg_sleep(0.02)")
+            self.run(
+                "SELECT pg_terminate_backend(pid) FROM pg_stat_activity WHERE backend_xid = $1::xid8::xid", transaction
+            )
+        return None if status is None else bool(status == "committed")
+
 
 def _field(slot: Slot) -> Field:
     if slot.kind == "decimal" and slot.declared != "money":

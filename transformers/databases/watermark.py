@@ -29,7 +29,8 @@ class Store(ABC):
         """The watermark, or None before the first load."""
 
     @abstractmethod
-    def move(self, key: str, value: Value) -> None: ...
+    def reach(self, key: str, value: Value) -> None:
+        """Where the watermark is to move if the run succeeds."""
 
 
 class Increment:
@@ -74,7 +75,7 @@ class Increment:
                 raise invalid(message, "watermark")
             highest = self._single_value(database, select(f"max({column})", *above))
             if highest is not None:
-                self._context.on_success.append(lambda: store.move(self._key, highest))
+                store.reach(self._key, highest)
             return highest
 
         # The database finds the upper end itself, so it is in that database's order and spelling. Rows that arrive

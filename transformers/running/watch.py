@@ -9,6 +9,8 @@ from .. import duck
 from ..messages import Message, _
 
 if TYPE_CHECKING:
+    from ..writing.receipts import Receipt
+    from .report import TableReport
     from .slices import Helpers
 
 _INTERVAL_SECONDS = 0.02
@@ -41,6 +43,9 @@ class Observer:
 
     def publishing(self) -> None:
         """From now on the run must not be interrupted."""
+
+    def keep(self, receipts: "Sequence[Receipt]", reports: "list[TableReport]") -> None:
+        """The last call before targets change, with all that it takes to finish the run if this process is lost."""
 
 
 class Stoppable(Observer):

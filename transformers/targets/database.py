@@ -12,6 +12,7 @@ from ..document import Settings
 from ..messages import _, gettext_noop
 from ..problems import invalid
 from ..types import Column
+from ..writing.receipts import Commit
 from ..writing.writer import Writer
 
 
@@ -19,7 +20,7 @@ class DatabaseWriter(Writer):
     def __init__(self, context: Context, settings: Settings, columns: Sequence[Column]) -> None:
         if settings["mode"] == "upsert" and not settings.get("keys"):
             raise invalid(_("An upsert needs the columns that identify a row."), "keys")
-        self.context = context
+        self.context, self._settings = context, settings
         where = address.locate(context, settings, writing=True)
         if context.purpose == "glimpse":  # a preview does not wait for a server that it shows nothing of
             self.destination = _digest(where, settings["table"])
@@ -37,6 +38,10 @@ class DatabaseWriter(Writer):
 
     def finish(self, count: int) -> None:
         self.load.fill(self.target.table)
+
+    def receipt(self) -> Commit:
+        is_repeatable = self._settings["mode"] in ("replace", "upsert")
+        return Commit(self._settings.get("connection", ""), *self.load.transaction(), is_repeatable)
 
     def publish(self) -> None:
         self.load.commit()

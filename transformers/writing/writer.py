@@ -1,7 +1,6 @@
 """How a result reaches its target: it is staged first, and published only when the whole run has succeeded."""
 
 import os
-import shutil
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from contextlib import suppress
@@ -11,6 +10,7 @@ from ..context import Context
 from ..document import Settings
 from ..sql import identifier, literal
 from ..types import Column
+from .receipts import Commit, Receipt, Rename
 
 
 class Writer(ABC):
@@ -29,6 +29,10 @@ class Writer(ABC):
 
     def finish(self, count: int) -> None:  # noqa: B027
         """Do all that remains and can fail, short of changing the target. Raises `RunFailed`."""
+
+    def receipt(self) -> Receipt:
+        """Called between `finish` and `publish`."""
+        return Commit()
 
     @abstractmethod
     def publish(self) -> None: ...
@@ -60,12 +64,15 @@ class FileWriter(Writer):
         self.path.parent.mkdir(parents=True, exist_ok=True)
         return [self.staged]
 
+    def receipt(self) -> Rename:
+        self._rename = Rename.of(self.staged, self.path)
+        return self._rename
+
     def publish(self) -> None:
         self._is_new = not self.path.exists()
         with suppress(OSError):  # there may be no such file, and not every file system has links
-            shutil.copymode(self.path, self.staged)
             self.staged.with_suffix(".old").hardlink_to(self.path)
-        self.staged.replace(self.path)
+        self._rename.complete()
 
     def withdraw(self) -> None:
         if self._is_new:
@@ -74,8 +81,12 @@ class FileWriter(Writer):
             self.staged.with_suffix(".old").replace(self.path)
 
     def discard(self) -> None:
-        self.staged.unlink(missing_ok=True)
-        self.staged.with_suffix(".old").unlink(missing_ok=True)
+        remove_staged(self.staged)
+
+
+def remove_staged(file: Path) -> None:
+    file.unlink(missing_ok=True)
+    file.with_suffix(".old").unlink(missing_ok=True)
 
 
 def copy_statement(select: str, file: Path, options: str) -> str:
