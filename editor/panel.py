@@ -58,7 +58,7 @@ def context(workspace: Workspace) -> dict[str, Any]:
         found["fields"] = sorted((each for each in fields if not each.advanced), key=lambda each: each.key != "name")
         for field in found["fields"]:
             field.placeholder = card.kind if field.key == "name" else field.placeholder
-        found["advanced"] = [each for each in fields if each.advanced]
+        found["advanced"] = sorted((each for each in fields if each.advanced), key=lambda each: each.key != "on_error")
         found["advanced_open"] = any(each.key in card.settings for each in found["advanced"])
     if card.part == "source":
         found["pins"] = _pins(workspace)

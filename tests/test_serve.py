@@ -55,6 +55,7 @@ def test_the_wheel_serves_and_runs_outside_the_checkout(tmp_path):
     subprocess.run([*command, "run", example / "pipeline.yaml"], cwd=tmp_path, check=True)
     assert list((example / "out").iterdir())
 
+    assert (site / "stockpot/README.md").exists() and (site / "stockpot/docs/tutorial.md").exists()
     assert (site / "stockpot/locale/de/LC_MESSAGES/django.mo").exists()
     (site / "stockpot/static/marker.txt").write_text("from the wheel")
     with Server(tmp_path / "data", command) as server:

@@ -17,6 +17,7 @@ class Hit:
 
 def search(query: str) -> list[Hit]:
     words = query.lower().split()
+    phrase = " ".join(words)
     found = [
         (page, section)
         for page in pages().values()
@@ -24,15 +25,16 @@ def search(query: str) -> list[Hit]:
         if words and all(word in f"{page.title} {section.title} {section.text}".lower() for word in words)
     ]
 
-    def weight(section: Section) -> tuple[int, int]:
-        return sum(word in section.title.lower() for word in words), sum(map(section.text.lower().count, words))
+    def weight(section: Section) -> tuple[int, ...]:
+        title, text = section.title.lower(), section.text.lower()
+        return phrase in title, phrase in text, sum(word in title for word in words), sum(map(text.count, words))
 
     found.sort(key=lambda each: weight(each[1]), reverse=True)
-    return [Hit(page, section, _excerpt(section.text, words[0])) for page, section in found[:_MOST_HITS]]
+    return [Hit(page, section, _excerpt(section.text, phrase, words[0])) for page, section in found[:_MOST_HITS]]
 
 
-def _excerpt(text: str, word: str) -> str:
-    at = max(text.lower().find(word), 0)
+def _excerpt(text: str, *wanted: str) -> str:
+    at = next((text.lower().index(each) for each in wanted if each in text.lower()), 0)
     start = text.rfind(" ", 0, max(at - _EXCERPT_BEFORE, 0)) + 1
     end = text.find(" ", at + _EXCERPT_AFTER)
     return ("… " if start else "") + (text[start:] if end < 0 else text[start:end] + " …")

@@ -2,4 +2,4 @@
 import { find } from "./dom.js";
 
 const [list, current] = [find(".chapters"), find(".chapters [aria-current]")];
-if (current) list.scrollTop = current.offsetTop - list.clientHeight / 2;
+if (current?.offsetTop > list.clientHeight - 60) list.scrollTop = current.offsetTop - list.clientHeight / 2;

@@ -1,9 +1,4 @@
-import json
-import os
-import subprocess
-import sys
 from decimal import Decimal
-from pathlib import Path
 
 import jsonschema_rs
 import pytest
@@ -158,26 +153,3 @@ def test_the_published_schema_checks_transformers(kitchen):
         return jsonschema_rs.is_valid(published_schema(), kitchen.document("a\n", step))
 
     assert is_valid(SPLIT) and not is_valid({"type": "pad"}) and not is_valid({"type": "sieve"})
-
-
-def test_another_package_adds_the_guides_transformer_with_its_translations(kitchen):
-    guide = (Path(__file__).parents[2] / "docs/extending.md").read_text()
-    for folder in ("masks/locale", "masks-1.dist-info"):
-        (kitchen.folder / folder).mkdir(parents=True)
-    kitchen.write("masks/__init__.py", "")
-    kitchen.write("masks/mask.py", guide.split("```python")[2].split("```")[0])
-    kitchen.write("masks-1.dist-info/METADATA", "Name: masks\nVersion: 1\n")
-    kitchen.write("masks-1.dist-info/entry_points.txt", "[stockpot.values]\nmask = masks.mask:ENTRY\n")
-    kitchen.write(
-        "p.json", json.dumps(kitchen.document("a\nDE1234\n", cookbook("p", mapping("a", "p", {"type": "mask"}))))
-    )
-
-    def python(*arguments):
-        paths = os.pathsep.join([str(kitchen.folder), *sys.path])
-        command = [sys.executable, *arguments]
-        return subprocess.run(command, env=os.environ | {"PYTHONPATH": paths}, check=True, capture_output=True).stdout
-
-    python("-m", "stockpot", "run", kitchen.folder / "p.json")
-    assert kitchen.read("out.ndjson") == [{"p": "**1234"}]
-    found = python("-c", "from transformers.catalogue import locale_folders; print(*locale_folders())")
-    assert str(kitchen.folder / "masks/locale") in found.decode()

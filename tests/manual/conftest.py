@@ -1,0 +1,1 @@
+from tests.engine.rest.conftest import api  # noqa: F401
