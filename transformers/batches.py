@@ -28,6 +28,8 @@ class Answer:
     columns: Sequence[pa.Array]  # the outputs, which are cast to their types
     # For each row, the index in its batch of the row that it came from, or null. By default rows match one for one.
     origin: pa.Array | None = None
+    # Set in the last answer of work that wants no more rows: how many of this batch it took. It must drop the others.
+    taken: int | None = None
 
 
 @dataclass(frozen=True)
@@ -55,3 +57,4 @@ class Work:
     effects: bool
     rows_per_batch: int
     is_row_wise: Callable[[], bool]
+    may_stop: bool

@@ -175,14 +175,16 @@ class Flow:
         effects: bool = False,
         rows_per_batch: int = ROWS_PER_BATCH,
         is_row_wise: Callable[[], bool] = bool,
+        may_stop: bool = False,
     ) -> list[Column]:
         """Compute values in Python; see `batches`. They are returned as nameless columns, for the step to go on with.
 
         Work with `effects` starts only when the source's types are certain and the steps before it have succeeded.
         Work that `is_row_wise` answers each row by that row alone and logs nothing, so workers can share it.
+        Work that `may_stop` can end the reading of the source, by an answer that says how many rows were `taken`.
         """
         made = [self.new_column("", type) for type in outputs]
-        work = Work(self.end(), tuple(inputs), made, process, effects, rows_per_batch, is_row_wise)
+        work = Work(self.end(), tuple(inputs), made, process, effects, rows_per_batch, is_row_wise, may_stop)
         used = ", ".join(["0", *(column.id for column in inputs)])
         items = ", ".join(["*", *(f"concat({used}) AS {column.id}" for column in made[:1])])
         items += "".join(f", {made[0].id} AS {column.id}" for column in made[1:])

@@ -14,6 +14,7 @@ class Fault:
     condition: str  # SQL that is true for such a row, and never throws
     reason: Message
     shown: tuple[Column, ...] = ()  # the values that explain it
+    detail: str = "NULL"  # the id of a text that goes on from the reason, and differs from row to row
 
 
 @dataclass(frozen=True)

@@ -108,6 +108,55 @@ def test_aborting_keeps_the_rows_so_far_and_runs_the_end_script(kitchen, script)
     assert kitchen.rows(NUMBERS, step) == [(1,), (2,), (20,)]
 
 
+def test_aborting_ends_the_reading_so_that_later_rows_neither_count_nor_fail(kitchen, script):
+    csv = "n\n" + "".join(f"{n}\n" for n in range(1, 100_000))
+    before = [keep("n % 2 = 0"), calc("x", "1 / (n - 70002)")]
+    step = script(when("n == 70000", "trans_Status = ABORT_TRANSFORMATION"))
+    report = kitchen.run(csv, *before, step)
+    assert (report.source.rows_in, report.written) == (70_000, 34_999)
+    assert [(each.rows_in, each.dropped) for each in report.steps] == [(70_000, 35_000), (35_000, 0), (35_000, 1)]
+    too_late = script(when("n == 70004", "trans_Status = ABORT_TRANSFORMATION"))
+    assert "step 2 (calculated_column), row 70002" in kitchen.failure(csv, *before, too_late)
+
+
+def test_aborting_after_a_sort_drops_the_rows_that_were_read(kitchen, script):
+    sort = {"type": "sort", "by": [{"column": "n", "descending": True}]}
+    assert kitchen.rows(NUMBERS, sort, script(when("n == 3", "trans_Status = ABORT_TRANSFORMATION"))) == [(4,)]
+    assert (kitchen.report.source.rows_in, kitchen.report.steps[-1].dropped) == (4, 3)
+
+
+def test_aborting_in_the_start_script_reads_nothing(kitchen, script):
+    report = kitchen.run(NUMBERS, script("n", start="trans_Status = ABORT_TRANSFORMATION"))
+    assert (report.source.rows_in, report.written) == (0, 0)
+
+
+def test_a_reject_has_the_line_and_the_whole_message(kitchen, script):
+    step = script(("\nraise ValueError('x' * 900 + '!')", "\nthrow Error('x'.repeat(900) + '!')"), on_error="reject")
+    kitchen.run("n\n1\n", step, rejects={"type": "ndjson", "path": "rejects.ndjson"})
+    error = script.pick(("ValueError", "Error"))
+    assert kitchen.read("rejects.ndjson")[0]["reason"] == f"The script failed. Line 2: {error}: {'x' * 900}!"
+
+
+def test_a_python_exception_takes_any_arguments(kitchen):
+    code = """
+def make(n):
+    return OSError(n, 'b')
+kind = TypeError
+if n == 1: raise ValueError(n)
+if n == 2: raise make(n)
+if n == 3: raise kind([n])
+raise KeyError(key=n)
+"""
+    step = {"type": "script", "code": code, "on_error": "reject"}
+    kitchen.run(NUMBERS, step, rejects={"type": "ndjson", "path": "rejects.ndjson"})
+    assert [each["reason"].removeprefix("The script failed. ") for each in kitchen.read("rejects.ndjson")] == [
+        "Line 5: ValueError: 1",
+        "Line 6: OSError: (2, 'b')",
+        "Line 7: TypeError: [3]",
+        "Line 8: TypeError: KeyError() takes no keyword arguments",
+    ]
+
+
 def test_added_rows_come_first_and_keep_what_they_do_not_set(kitchen, script):
     step = script("step.putRow({'part': 'a', 'n': n * 10})\nstep.putRow({})\npart = 'own'", "part")
     assert kitchen.csv("n,price\n1,0.10\n2,0.20\n", step).split() == [
@@ -156,14 +205,14 @@ def test_the_log_is_text_and_has_a_limit(kitchen, script):
 @pytest.mark.parametrize(
     ("code", "more", "expected"),
     [
-        (when("n == 3", "missing()"), {}, ["row 3", "line 2: ", "missing"]),
-        (("\n\nraise ValueError('50% off')", "\n\nthrow '50% off'"), {}, ["row 1", "line 3: ", "50% off"]),
-        ("f()", {"start": ("def f():\n    1\n    g()", "function f() {\n1\ng() }")}, ["row 1", "start script, line 3"]),
+        (when("n == 3", "missing()"), {}, ["row 3: The script failed. Line 2: ", "missing", "(n = 3)"]),
+        (("\n\nraise ValueError('50% off')", "\n\nthrow '50% off'"), {}, ["row 1", "Line 3: ", "50% off"]),
+        ("f()", {"start": ("def f():\n    1\n    g()", "function f() {\n1\ng() }")}, ["row 1", "Start script, line 3"]),
         ("1", {"end": "\ng()"}, ["end script, line 2"]),
         ("f()", {"start": ("def f(): f()", "function f() { f() }")}, ["row 1", "Error"]),
         (when("n == 2", "trans_Status = ERROR_TRANSFORMATION"), {}, ["row 2", "ERROR_TRANSFORMATION"]),
         ("trans_Status = 'skip'", {}, ["row 1", "none of CONTINUE_TRANSFORMATION"]),
-        ("\nstep.putRow({'m': 1})", {}, ["line 2: ", "“m”, which is no column"]),
+        ("\nstep.putRow({'m': 1})", {}, ["Line 2: ", "“m”, which is no column"]),
     ],
 )
 def test_an_error_names_its_line_and_row(kitchen, script, code, more, expected):

@@ -63,6 +63,7 @@ class Stage:
             columns += outcome.fault.shown if outcome.fault else ()
             columns += outcome.row if outcome.action == "reject" else ()
         pieces = [self.relation, *self.definitions.values(), *(each.condition for each in self.outcomes)]
+        pieces += [each.fault.detail for each in self.outcomes if each.fault]
         named = [*(each.id for each in columns), *(each.id for each in self.counters)]
         return {*named, *(id for sql in pieces for id in ids_in(sql))}
 

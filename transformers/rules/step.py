@@ -102,8 +102,7 @@ class RulesStep:
         kept, error, *made = flow.batch(
             inputs, outputs, process, rows_per_batch=ROWS_PER_BATCH, is_row_wise=lambda: True
         )
-        cause = Column("cause", TEXT, error.id)
-        flow.keep(kept.id, [Fault(f"{error.id} IS NOT NULL", _("A rule failed."), (cause,))])
+        flow.keep(kept.id, [Fault(f"{error.id} IS NOT NULL", _("A rule failed."), detail=error.id)])
         carried = self.carried if "output" not in engine.phases else None
         if self.starts_carrying:
             carried = Column(self.carried_name, JSON, made.pop(0).id)

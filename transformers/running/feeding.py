@@ -7,12 +7,14 @@ from contextlib import ExitStack, closing
 from typing import Any
 
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from .. import duck
 from ..batches import Job
 from ..flow import OtherTable
 from ..messages import Message, _
 from ..planning.query import Query
+from ..planning.stage import ROW_ERROR
 from ..problems import Cancelled, Placed, RunFailed
 from ..sql import read_parquet
 from ..writing.writer import copy_statement
@@ -21,6 +23,7 @@ from .report import counter_ids, tally_sql
 from .watch import Observer
 
 Tally = list[tuple[Any, ...]]
+Rows = Iterator[pa.RecordBatch]
 
 
 class Feed:
@@ -35,6 +38,7 @@ class Feed:
         self._carried = sorted(query.carried(every_column=preview) - {self._number})
         self.upstream = query.upstream()
         self.tally: Tally = []  # of `upstream`; a preview does without
+        self._rows_read: int | None = None  # of the source, if the step ended its reading
 
     def run(
         self,
@@ -49,11 +53,16 @@ class Feed:
         # DuckDB streams no statement that has copies or several tallies, nor two statements on one connection.
         # And nothing may be sent until every earlier step has succeeded.
         is_plain = self._preview or not (copies or work.effects or len(upstream.own_stages) > 1)
+        is_streamed = is_plain and not self._query.table.reads
+        may_stop = work.may_stop and is_streamed and not (self._preview or upstream.first)
         with ExitStack() as stack:
-            if is_plain and not self._query.table.reads:
-                fields, rows = self._streamed(ids, stack)
+            reading = stack.enter_context(ExitStack())
+            if may_stop:
+                fields, rows = self._until_stopped(ids, reading)
+            elif is_streamed:
+                fields, rows = self._streamed(upstream, ids, reading)
             else:
-                fields, rows = self._staged(ids, copies, progress, stack)
+                fields, rows = self._staged(ids, copies, progress, reading)
             carried = [pa.field(self._number, pa.int64()), *map(fields.field, self._carried)]
             schema = spooling.result_schema(work, carried)
             # Rows are numbered and filtered outside DuckDB, where numbering would keep the statement to one core.
@@ -61,18 +70,24 @@ class Feed:
             pipe = stack.enter_context(spooling.Pipe(schema, reader)) if reader else None
             result = stack.enter_context(spooling.Spool(self._context.scratch_file(".arrows"), schema))
             try:
-                for batch in stack.enter_context(closing(self._answered(given, schema))):
+                for batch in stack.enter_context(closing(self._answered(given, schema, may_stop))):
                     result.write(batch)
                     if pipe and not pipe.put(batch):
                         break
+                else:
+                    if may_stop:
+                        reading.close()
+                        self._settle()
             except (Cancelled, Placed):
                 raise
             except RunFailed as error:
                 raise Placed(self._placed(error.message)) from error
             self._connection.register(self._query.fed_relation, result)
 
-    def _answered(self, given: Iterator[pa.RecordBatch], schema: pa.Schema) -> Generator[pa.RecordBatch]:
+    def _answered(self, given: Rows, schema: pa.Schema, may_stop: bool) -> Generator[pa.RecordBatch]:
         work = self._work
+        if may_stop:
+            return spooling.answered(work, self._job(), given, schema, self._stop_after)
         if work.effects and not self._preview:
             self._observer.sending()
         elif (helpers := self._observer.helpers()) and work.is_row_wise():
@@ -81,34 +96,55 @@ class Feed:
             return spread(self._query.table, work, self._job(), given, schema, helpers)
         return spooling.answered(work, self._job(), given, schema)
 
-    def _select(self, ids: Sequence[str]) -> str:
-        return f"SELECT {', '.join([*ids, 'fate'])} FROM {self.upstream.all_rows(self.upstream.last.stage, ids)}"
-
-    def _streamed(self, ids: Sequence[str], stack: ExitStack) -> tuple[pa.Schema, Iterator[pa.RecordBatch]]:
-        stage = self.upstream.last.stage
-        counters = sorted(set(counter_ids(self.upstream, stage)))
-        sql = self.upstream.statement(self._select(sorted({*ids, *counters})))
+    def _streamed(self, upstream: Query, ids: Sequence[str], stack: ExitStack) -> tuple[pa.Schema, Rows]:
+        stage = upstream.last.stage
+        counters = counter_ids(upstream, stage)
+        sql = upstream.statement(_select(upstream, sorted({*ids, *counters})))
         source = stack.enter_context(self._connection.sql(sql).to_arrow_reader(spooling.ROWS_PER_READ))
-        counted = ["fate", *counters]
 
-        def rows() -> Iterator[pa.RecordBatch]:
-            schema = pa.schema(map(source.schema.field, counted))
-            with spooling.Spool(self._context.scratch_file(".arrows"), schema) as fates:
-                for batch in source:
-                    fates.write(batch.select(counted))
-                    yield batch
-            if not self._preview:
-                self._connection.register(name := self.upstream.all_rows(stage, []), fates)
-                self.tally = self._connection.execute(tally_sql(self.upstream)).fetchall()
-                self._connection.unregister(name)
+        def rows() -> Rows:
+            for batch in source:
+                for fate in batch["fate"].unique():
+                    has_it = pc.equal(batch["fate"], fate)
+                    met = [pc.and_(has_it, batch[id]).true_count for id in counters]
+                    self.tally.append((stage, fate.as_py(), has_it.true_count, met))
+                yield batch
 
         return source.schema, rows()
 
+    def _until_stopped(self, ids: Sequence[str], stack: ExitStack) -> tuple[pa.Schema, Rows]:
+        """Rows are read ahead, so one that would fail the run only ends them: the step may stop before it."""
+        fields, source = self._streamed(Query(self._query.table, self._work.before), ids, stack)
+
+        def rows() -> Rows:
+            for batch in source:
+                failing = pc.indices_nonzero(pc.is_in(batch["fate"], pa.array(self._fatal(), pa.int32())))
+                if len(failing):
+                    yield batch.slice(0, failing[0].as_py())
+                    return
+                yield batch
+
+        return fields, rows()
+
+    def _fatal(self) -> list[int]:
+        return [fate for fate, each in enumerate(self.upstream.outcomes(0), 1) if each.action == "stop"]
+
+    def _stop_after(self, taken: pa.RecordBatch) -> None:
+        self._rows_read = taken[self._number][-1].as_py() if taken.num_rows else 0
+
+    def _settle(self) -> None:
+        """What was read ahead of the step's last row does not count."""
+        if self._rows_read is not None:
+            read = Query(self._query.table, self._work.before, sample=self._rows_read)
+            self.tally = self._connection.execute(read.statement(tally_sql(read))).fetchall()
+        if any(fate in self._fatal() for _stage, fate, _rows, _met in self.tally):
+            raise duck.BadInput(ROW_ERROR)
+
     def _staged(
         self, ids: Sequence[str], copies: Sequence[str], progress: Callable[[float], None], stack: ExitStack
-    ) -> tuple[pa.Schema, Iterator[pa.RecordBatch]]:
+    ) -> tuple[pa.Schema, Rows]:
         file = self._context.scratch_file(".parquet")
-        copies = [*copies, copy_statement(self._select(ids), file, duck.parquet_options(len(ids)))]
+        copies = [*copies, copy_statement(_select(self.upstream, ids), file, duck.parquet_options(len(ids)))]
         sql = self.upstream.statement(tally_sql(self.upstream), copies, shared=True)
         self.tally = self._connection.execute(sql).fetchall()
         total = sum(rows for stage, _fate, rows, _counts in self.tally if stage == self.upstream.last.stage)
@@ -116,7 +152,7 @@ class Feed:
         size = min(spooling.ROWS_PER_READ, max(self._work.rows_per_batch, 2048))
         source = stack.enter_context(cursor.sql(f"SELECT * FROM {read_parquet(file)}").to_arrow_reader(size))
 
-        def rows() -> Iterator[pa.RecordBatch]:
+        def rows() -> Rows:
             done = 0
             for batch in source:
                 progress(done / max(total, 1))
@@ -139,3 +175,7 @@ class Feed:
         plan = next(each for each in self._query.table.reads.values() if each.relation == other.relation)
         rows = self._connection.sql(self._query.result_of(plan)).to_arrow_reader().read_all()
         return rows.select([each.id for each in other.columns]).rename_columns([each.name for each in other.columns])
+
+
+def _select(upstream: Query, ids: Sequence[str]) -> str:
+    return f"SELECT {', '.join([*ids, 'fate'])} FROM {upstream.all_rows(upstream.last.stage, ids)}"

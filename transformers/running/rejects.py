@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from .. import duck
+from ..messages import _, joined
 from ..planning.stage import Outcome
 from ..problems import RowError
 from ..sql import literal, read_parquet
@@ -43,6 +44,11 @@ def _shown(outcome: Outcome) -> tuple[Column, ...]:
     return outcome.fault.shown if outcome.fault else ()
 
 
+def _details(outcomes: dict[int, Outcome]) -> str:
+    details = {fate: each.fault.detail for fate, each in outcomes.items() if each.fault}
+    return f"CAST({_by_fate(details)} AS VARCHAR)"
+
+
 def first_errors(
     connection: duck.Connection, query: Query, stage: int, actions: Collection[str], limit: int, step: int | None = None
 ) -> list[RowError]:
@@ -57,14 +63,16 @@ def first_errors(
     }
     number = query.stages[stage].row_number or "NULL"  # which a row that a step made from nothing has too
     place = f"coalesce({number}, row_number() OVER ())"
-    numbered = f"SELECT {place} AS position, * FROM {query.all_rows(stage, [number, *texts.values()])}"
-    select = f"SELECT position, fate, {_by_fate(texts)} FROM ({numbered}) WHERE fate IN {(-1, *outcomes)} LIMIT {limit}"
+    told = f"{_by_fate(texts)}, {_details(outcomes)}"
+    numbered = f"SELECT {place} AS position, * FROM {query.all_rows(stage, [number, told])}"
+    select = f"SELECT position, fate, {told} FROM ({numbered}) WHERE fate IN {(-1, *outcomes)} LIMIT {limit}"
     errors = []
-    for position, fate, values in connection.execute(query.statement(select)).fetchall():
+    for position, fate, values, detail in connection.execute(query.statement(select)).fetchall():
         outcome = outcomes[fate]
         assert outcome.fault
         shown = dict(zip((column.name for column in _shown(outcome)), values, strict=True))
-        errors.append(RowError(query.table.place(outcome.step), position, outcome.fault.reason, shown))
+        reason = joined(outcome.fault.reason, _("%(text)s", text=detail)) if detail else outcome.fault.reason
+        errors.append(RowError(query.table.place(outcome.step), position, reason, shown))
     return errors
 
 
@@ -94,8 +102,8 @@ class Rejects:
                 shown = _by_fate({fate: as_json_object(_shown(each)) for fate, each in outcomes.items()})
                 data = _by_fate({fate: as_json_object(each.row) for fate, each in outcomes.items()})
                 number = query.stages[stage].row_number or "CAST(NULL AS BIGINT)"
-                rows = query.all_rows(stage, [number, shown, data])
-                items = f"{number} AS known, {shown} AS c3, {data} AS c4"
+                rows = query.all_rows(stage, [number, shown, data, detail := _details(outcomes)])
+                items = f"{number} AS known, {detail} AS detail, {shown} AS c3, {data} AS c4"
                 select = f"SELECT {items} FROM {rows} WHERE fate IN {(-1, *outcomes)}"
                 self._caught.append(caught)
                 copies += [
@@ -117,8 +125,9 @@ class Rejects:
                 f"SELECT * FROM {read_parquet(caught.fates, numbered=True)} WHERE fate IN {(-1, *caught.outcomes)}"
             )
             selects.append(
-                f"SELECT {steps} AS c0, coalesce(known, file_row_number + 1) AS c1, {reasons} AS c2, c3, c4 "
-                f"FROM ({positions}) POSITIONAL JOIN (SELECT known, c3, c4 FROM {read_parquet(caught.rows)})"
+                f"SELECT {steps} AS c0, coalesce(known, file_row_number + 1) AS c1, "
+                f"concat_ws(' ', {reasons}, detail) AS c2, c3, c4 "
+                f"FROM ({positions}) POSITIONAL JOIN (SELECT known, detail, c3, c4 FROM {read_parquet(caught.rows)})"
             )
         empty = ", ".join(f"CAST(NULL AS {column.type.sql}) AS {column.id}" for column in REJECT_COLUMNS)
         return "(" + (" UNION ALL ".join(selects) or f"SELECT {empty} LIMIT 0") + ")"

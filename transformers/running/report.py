@@ -86,7 +86,7 @@ def from_tally(query: Query, tally: Sequence[tuple[Any, ...]]) -> TableReport:
         for counter in _counters(query, stage):
             reports[counter.step].counts[counter.name] = (counter.label, 0)
     for stage, fate, rows, counts in tally:
-        fates[stage][fate] = rows
+        fates[stage][fate] = fates[stage].get(fate, 0) + rows
         if fate:
             outcome = query.outcomes(stage)[fate - 1]
             report = reports[outcome.step]

@@ -125,8 +125,17 @@ def result_schema(work: Work, carried: Iterable[pa.Field]) -> pa.Schema:
     return pa.schema([*carried, *(pa.field(each.id, arrow_type(each.type)) for each in work.outputs)])
 
 
-def answered(work: Work, job: Job, rows: Iterator[pa.RecordBatch], schema: pa.Schema) -> Generator[pa.RecordBatch]:
-    """The rows' columns that `schema` names, with the outputs of the work."""
+def answered(
+    work: Work,
+    job: Job,
+    rows: Iterator[pa.RecordBatch],
+    schema: pa.Schema,
+    stop_after: Callable[[pa.RecordBatch], None] | None = None,
+) -> Generator[pa.RecordBatch]:
+    """The rows' columns that `schema` names, with the outputs of the work.
+
+    With `stop_after`, rows that the work did not take are left out, and it is told the last ones that were taken.
+    """
     carried = list(schema)[: len(schema) - len(work.outputs)]
     types = schema.types[len(carried) :]
     waiting: deque[pa.RecordBatch] = deque()
@@ -150,7 +159,14 @@ def answered(work: Work, job: Job, rows: Iterator[pa.RecordBatch], schema: pa.Sc
     batches = given()
     with closing(_each(work.process(batches, job))) as answers:
         for answer in answers:
-            yield joined(waiting.popleft() if waiting else None, answer)
+            given_rows = waiting.popleft() if waiting else None
+            result = joined(given_rows, answer)
+            if stop_after and given_rows is not None and answer.taken is not None:
+                stop_after(given_rows.slice(0, answer.taken))
+                origin = pa.arange(0, result.num_rows) if answer.origin is None else answer.origin
+                yield result.filter(pc.less(origin, answer.taken).fill_null(True))
+                return
+            yield result
     if job.cancelled():
         raise Cancelled
     for batch in (each for unanswered in (waiting, rows) for each in unanswered):

@@ -6,7 +6,7 @@ from collections import deque
 from collections.abc import Callable, Generator, Iterator, Mapping, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import ExitStack, closing
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any
 
 import msgspec
@@ -77,7 +77,7 @@ class Script:
                 waiting = []
             waiting.append((run.ask("end", session.end), 0))
         if any(count or reply.added for reply, count in waiting) or run.aborted:
-            yield self._answer(waiting)
+            yield replace(self._answer(waiting), taken=_taken(waiting) if run.aborted else None)
 
     def _answer(self, replies: Replies) -> Answer:
         try:
@@ -101,7 +101,7 @@ class Script:
 
     def _given_rows(self, reply: Reply, count: int) -> list[pa.Array]:
         done = count if reply.stopped_at is None else reply.stopped_at
-        errors = {each.row or 0: str(_describe(each, self.program)) for each in reply.failures}
+        errors = {each.row or 0: _sentence(each, self.program) for each in reply.failures}
         columns = [
             wire.sparse(dict.fromkeys([*reply.skipped, *range(done, count)], False), True, count, "boolean"),
             wire.sparse(errors, None, count, "text"),
@@ -120,6 +120,16 @@ class Script:
             columns += [[at in each.inputs for each in added], [each.inputs.get(at) for each in added]]
         pairs = zip(columns, self.layout, strict=True)
         return [wire.to_array(wire.checked_values(values, type.kind), type.kind) for values, type in pairs]
+
+
+def _taken(replies: Replies) -> int:
+    """How many of the rows the script has seen, with the one at which it stopped."""
+    seen = 0
+    for reply, count in replies:
+        if reply.stop:
+            return seen + (0 if reply.stopped_at is None else reply.stopped_at + 1)
+        seen += count
+    return seen
 
 
 def _spelled(other: OtherTable, job: Job) -> Table:
@@ -245,11 +255,16 @@ def _describe(failure: Failure, program: Program) -> Message:
     return _placed(failure.part, 0, failure.line, _reason(failure, program))
 
 
+def _sentence(failure: Failure, program: Program) -> str:
+    text = str(_describe(failure, program))
+    return text[:1].upper() + text[1:] if failure.line or failure.part != "code" else text
+
+
 def _reason(failure: Failure, program: Program) -> Message:
     value, name = shortened(failure.detail, _LONGEST_VALUE), failure.column
     columns = {column.name: column for column in (*program.inputs, *program.outputs)}
     if failure.cause == "raised":
-        return _("%(text)s", text=shortened(failure.detail, _LONGEST_ERROR))
+        return _("%(text)s", text=shortened(failure.detail, interface.LOG_CHARACTERS))
     if failure.cause == "status":
         return _(
             "trans_Status is %(value)s, which is none of %(names)s.", value=value, names=", ".join(interface.STATUSES)

@@ -37,10 +37,13 @@ def build(flow: Flow, settings: Settings) -> None:
     )
     output_types = [binding.output_type(flow, each) for each in declared]
     entries = [Column(column.name, TEXT, flow.let(wire.entry_sql(column))) for column in used]
-    goes_on, error, *made = flow.batch(entries, script.layout, script, is_row_wise=script.is_row_wise)
+    may_stop = "ABORT_TRANSFORMATION" in program.usage.variables
+    goes_on, error, *made = flow.batch(
+        entries, script.layout, script, is_row_wise=script.is_row_wise, may_stop=may_stop
+    )
 
-    shown = [flow.column(each.name) for each in used[:_SHOWN_COLUMNS] if each.name != "error"]
-    flow.fail([Fault(f"{error.id} IS NOT NULL", _("The script failed."), (replace(error, name="error"), *shown))])
+    shown = tuple(flow.column(each.name) for each in used[:_SHOWN_COLUMNS])
+    flow.fail([Fault(f"{error.id} IS NOT NULL", _("The script failed."), shown, error.id)])
     flow.keep(goes_on.id)
     changes = made[len(declared) :]
     for at, is_set, value in zip(script.carried, changes[::2], changes[1::2], strict=True):

@@ -112,7 +112,8 @@ function load(planText, progressBuffer) {
       while (reply.added.length && reply.added.at(-1).row === currentRow()) reply.added.pop();
       const detail = typeof error === "string" ? error.toWellFormed() : show(error);
       const what = error instanceof Misfit ? error : { cause: "raised", detail };
-      const failure = { cause: what.cause, detail: what.detail.slice(0, 1000).toWellFormed(), column: what.column };
+      const said = what.detail.slice(0, plan.logCharacters + 1).toWellFormed();
+      const failure = { cause: what.cause, detail: said, column: what.column };
       reply.failures.push({ row: currentRow(), ...placeOf(error), ...failure });
     },
     finishPart(status) {

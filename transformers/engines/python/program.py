@@ -20,6 +20,7 @@ _sp_runtime = {}
 exec(_sp_source, _sp_runtime)
 _sp = _sp_runtime["Runtime"](_sp_plan)
 _sp_note, _sp_fit, _sp_spell, _sp_clock = _sp.note, _sp.fit, _sp.spell, _sp_runtime["monotonic"]
+_sp_exception = _sp_runtime["exception"]
 _sp_place, _sp_number, _sp_last = 0, 0, None
 step, print = _sp_runtime["Step"](_sp), _sp.log
 row, lastRow, rowNumber = None, None, 0
@@ -142,6 +143,8 @@ def write(program: Program) -> str:
     trees = {part: syntax.parse(program.scripts, part) for part in PARTS}
     shared = {name for tree in trees.values() for name in syntax.bound_names(tree)}
     shared |= {*variables, *STATUSES, "parameters", "row", "lastRow", "rowNumber", "trans_Status"}
+    for tree in trees.values():
+        syntax.guard_exceptions(tree)
     if has_result:
         syntax.keep_result(trees["code"].body)
     frame = _FRAME.format(

@@ -176,6 +176,15 @@ def spell(value: Any, column: Any) -> Any:
     return json_text(value) if kind == "json" else fit_text(value)
 
 
+def exception(make: Any, /, *given: Any, **named: Any) -> Any:
+    """Monty gives up on an exception with anything but one text, so it gets the text that Python would show."""
+    if not (isinstance(make, type) and issubclass(make, BaseException)):
+        return make(*given, **named)
+    if named:
+        raise TypeError(f"{make.__name__}() takes no keyword arguments")
+    return make(str(given[0] if len(given) == 1 else given)) if given else make()
+
+
 def empty_reply() -> dict[str, Any]:
     return {"skipped": [], "failures": [], "added": [], "logs": []}
 
@@ -267,7 +276,8 @@ class Runtime:
         while added and added[-1]["row"] == row:
             added.pop()
         part, line = divmod(self.noted[1] if self.noted[0] is error else place, LINES)
-        what = {"cause": "raised", "detail": f"{type(error).__name__}: {error}"[:1000].removesuffix(": ")}
+        detail = f"{type(error).__name__}: {error}".removesuffix(": ")
+        what = {"cause": "raised", "detail": detail[: self.plan["log_characters"] + 1]}
         if self.refused[0] is error:
             what = self.refused[1]
         self.reply["failures"].append({"row": row, "part": self.plan["parts"][part], "line": line, **what})

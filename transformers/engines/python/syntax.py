@@ -5,6 +5,7 @@ statement first notes its place: the script's position in `PARTS` times `LINES`,
 """
 
 import ast
+import builtins
 import warnings
 from collections.abc import Iterator
 from typing import TypeGuard
@@ -16,6 +17,9 @@ OURS = "_sp_"  # what the names of the surrounding code begin with
 LINES = 1_000_000
 DEPTH = 100
 _Function = ast.FunctionDef | ast.AsyncFunctionDef
+_EXCEPTIONS = {
+    name for name, each in vars(builtins).items() if isinstance(each, type) and issubclass(each, BaseException)
+}
 
 
 def parse(scripts: Scripts, part: Part) -> ast.Module:
@@ -129,6 +133,14 @@ def keep_result(body: list[ast.stmt]) -> None:
     for owner, name in _blocks(last):
         if name != "finalbody":
             keep_result(getattr(owner, name))
+
+
+def guard_exceptions(tree: ast.AST) -> None:
+    """Send the calls that may make an exception through `runtime.exception`."""
+    raised = [node.exc for node in ast.walk(tree) if isinstance(node, ast.Raise)]
+    for node in ast.walk(tree):
+        if isinstance(node, ast.Call) and (node in raised or getattr(node.func, "id", "") in _EXCEPTIONS):
+            node.func, node.args = ast.Name(f"{OURS}exception", ast.Load()), [node.func, *node.args]
 
 
 def with_places(body: list[ast.stmt], part: Part, marker: str = f"{OURS}place") -> list[ast.stmt]:
