@@ -8,10 +8,10 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django_htmx.http import trigger_client_event
 
-from pipelines.editing import drafts, steps
+from pipelines.editing import commands, drafts, steps
 from pipelines.environment import planning
 from pipelines.models import Pipeline
-from transformers.catalogue import SOURCES, STEPS, TARGETS, Catalogue
+from transformers.catalogue import SOURCES, STEPS, TARGETS, Catalogue, Step
 from transformers.document import Document, Settings, to_json
 
 from .. import assignments, panel, schema_forms, step_panels, workspace
@@ -31,13 +31,18 @@ def part(request: HttpRequest, pipeline: Pipeline, index: int, part: str) -> Htt
         if opened.card.part != part:
             return redirect(opened.card.url)
         context = {"pipeline": pipeline, "workspace": opened, "card": opened.card, "burst": secrets.token_hex(8)}
-        context |= panel.context(opened) | {"steps": sorted(STEPS.items(), key=lambda each: _usual_first(each[0]))}
+        context |= panel.context(opened) | {"steps": _palette(request)}
         if opened.card.is_step:
             groups = opened.card.entry and "x-aggregates" in to_json(opened.card.entry.settings)
             context["completions"] = [*panel.completions(opened), *panel.function_help(with_aggregates=bool(groups))]
         if opened.card.is_step and opened.card.entry:
             context |= step_panels.context(request, opened, context)
         return render(request, "editor/table.html", context)
+
+
+def _palette(request: HttpRequest) -> list[tuple[str, Step]]:
+    offered = [type for type in STEPS.names() if type != "command" or request.user.has_perm(commands.PERMISSION)]
+    return [(type, STEPS[type]) for type in sorted(offered, key=_usual_first)]
 
 
 def _usual_first(type: str) -> int:

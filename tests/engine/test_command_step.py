@@ -1,6 +1,7 @@
 import json
 import os
 import stat
+import subprocess
 import sys
 import time
 import zipfile
@@ -183,12 +184,25 @@ def is_running(pid):
         return False
 
 
+def soon(condition):
+    deadline = time.monotonic() + 20
+    while not condition() and time.monotonic() < deadline:
+        time.sleep(0.01)
+    return condition()
+
+
+def test_a_program_does_not_outlive_a_run_that_is_killed(kitchen):
+    file, step = kitchen.folder / "pids", CAT | {"command": "sh", "args": ["-c", "sleep 60 & echo $$ $! > pids; wait"]}
+    kitchen.write("pipeline.json", json.dumps(kitchen.document(TOWNS, step)))
+    with subprocess.Popen([sys.executable, "-m", "stockpot", "run", kitchen.folder / "pipeline.json"]) as worker:
+        assert soon(lambda: file.exists() and file.read_text().endswith("\n"))
+        worker.kill()
+    assert soon(lambda: not any(map(is_running, file.read_text().split())))
+
+
 def test_what_a_program_leaves_behind_is_ended(kitchen):
     [(pid, _town)] = kitchen.rows(TOWNS, CAT | {"command": "sh", "args": ["-c", 'sleep 60 & echo "[{\\"n\\": $!}]"']})
-    deadline = time.monotonic() + 10
-    while is_running(pid) and time.monotonic() < deadline:
-        time.sleep(0.01)
-    assert not is_running(pid)
+    assert soon(lambda: not is_running(pid))
 
 
 def test_cancelling_ends_the_program(kitchen):

@@ -137,3 +137,10 @@ def test_nothing_runs_once_the_permission_is_gone(client, post, owner, pipeline,
     run.refresh_from_db()
     assert REFUSAL in str(runs.errors_of(run)[0])
     assert not trace.exists()
+
+
+@pytest.mark.parametrize("allowed", [True, False])
+def test_the_palette_offers_the_step_only_with_the_permission(client, pipeline, permit, allowed):
+    permit(allowed)
+    page = client.get(f"{pipeline.get_absolute_url()}tables/0/source/").text
+    assert 'name="type" value="script"' in page and ('name="type" value="command"' in page) == allowed

@@ -1,6 +1,7 @@
 """Giving each batch of a step to a new process."""
 
 from collections.abc import Iterator, Sequence
+from contextlib import closing
 from functools import cached_property
 
 import pyarrow as pa
@@ -10,7 +11,7 @@ from ..document import Settings
 from ..messages import _, joined, shortened
 from ..problems import Invalid, RunFailed
 from . import protocol, trials
-from .child import Program, run_once
+from .child import Guard, Program, run_once
 from .launch import Launch
 
 LOGGED_LINES = 1_000
@@ -22,8 +23,13 @@ class Batches:
     def __init__(self, launch: Launch, settings: Settings, names: Sequence[str], job: Job) -> None:
         self._launch, self._settings, self._names, self._job = launch, settings, names, job
         self._logged = 0
+        self._guard = Guard()
 
     def answers(self, batches: Iterator[pa.RecordBatch]) -> Iterator[Answer]:
+        with closing(self._guard):
+            yield from self._answers(batches)
+
+    def _answers(self, batches: Iterator[pa.RecordBatch]) -> Iterator[Answer]:
         unused: dict[str, None] = {}
         for batch in batches:
             given, *others = (column.to_pylist() for column in batch.columns)
@@ -55,7 +61,7 @@ class Batches:
             raise RunFailed(error.problems[0].message) from None
 
     def _run(self, given: bytes) -> bytes:
-        ending = run_once(self._program, given, self._settings["timeout_ms"], self._job.cancelled)
+        ending = run_once(self._program, given, self._settings["timeout_ms"], self._job.cancelled, self._guard)
         text = ending.errors.decode(errors="replace")
         lines = [shortened(line, _LONGEST_LINE) for line in text.splitlines() if line.strip()]
         for line in lines[: max(LOGGED_LINES - self._logged, 0)]:

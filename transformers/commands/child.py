@@ -5,10 +5,11 @@ import selectors
 import signal
 import subprocess
 import time
-from collections.abc import Callable, Mapping, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from ..messages import Message, _
 from ..problems import Cancelled, RunFailed
@@ -17,6 +18,8 @@ OUTPUT_BYTES = 256 * 1024**2
 _KEPT_ERROR_BYTES = 64 * 1024
 _CHUNK_BYTES = 64 * 1024
 _POLL_SECONDS = 0.02
+# It is told a process group, and an empty line once that has ended. A shell starts in a millisecond.
+_GUARD = 'while read -r group; do read -r ended || kill -s KILL -- "-$group"; done'
 
 
 @dataclass(frozen=True)
@@ -33,28 +36,49 @@ class Ending:
     failure: Message | None = None
 
 
-def run_once(program: Program, given: bytes, timeout_ms: int, cancelled: Callable[[], bool]) -> Ending:
-    """Whatever the program started is ended with it."""
-    try:
-        child = subprocess.Popen(
-            program.arguments,
-            cwd=program.folder,
-            env=program.environment,
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.PIPE,
-            bufsize=0,
-            start_new_session=True,
-        )
-    except OSError as error:
-        raise RunFailed(_("The command could not be started: %(cause)s.", cause=str(error.strerror))) from None
-    ending = Ending(bytearray(), bytearray())
-    with child:
+class Guard:
+    """Kills the running program if this process dies first, even by SIGKILL, which closes the pipe to the guard."""
+
+    def __init__(self) -> None:
+        self._process: subprocess.Popen[bytes] | None = None
+
+    @contextmanager
+    def started(self, program: Program) -> Iterator["subprocess.Popen[bytes]"]:
+        """Whatever the program starts is ended with it."""
         try:
-            ending.failure = _exchange(child, memoryview(given), ending, timeout_ms, cancelled)
-        finally:
-            with suppress(ProcessLookupError, PermissionError):
-                os.killpg(child.pid, signal.SIGKILL)
+            self._process = self._process or _start(["/bin/sh", "-c", _GUARD], Path("/"), {})
+            child = _start(program.arguments, program.folder, program.environment)
+        except OSError as error:
+            raise RunFailed(_("The command could not be started: %(cause)s.", cause=str(error.strerror))) from None
+        with child:
+            try:
+                self._tell(str(child.pid))
+                yield child
+            finally:
+                with suppress(ProcessLookupError, PermissionError):
+                    os.killpg(child.pid, signal.SIGKILL)
+                self._tell("")
+
+    def _tell(self, group: str) -> None:
+        assert self._process and self._process.stdin
+        with suppress(BrokenPipeError):
+            self._process.stdin.write(f"{group}\n".encode())
+
+    def close(self) -> None:
+        if self._process:
+            with self._process:
+                self._process.kill()
+
+
+def _start(arguments: Sequence[str], folder: Path, environment: Mapping[str, str]) -> "subprocess.Popen[bytes]":
+    pipes: dict[str, Any] = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
+    return subprocess.Popen(arguments, cwd=folder, env=environment, bufsize=0, start_new_session=True, **pipes)
+
+
+def run_once(program: Program, given: bytes, timeout_ms: int, cancelled: Callable[[], bool], guard: Guard) -> Ending:
+    ending = Ending(bytearray(), bytearray())
+    with guard.started(program) as child:
+        ending.failure = _exchange(child, memoryview(given), ending, timeout_ms, cancelled)
     ending.failure = ending.failure or _failure_of(child.returncode)
     return ending
 
