@@ -234,6 +234,19 @@ def test_records_are_chosen_by_jsonpath(kitchen, path, found):
 
 
 @pytest.mark.parametrize(
+    ("pattern", "said"),
+    [("(a|aa)+b[cd]", "took more than 0.05 s"), ("(a{9999}){9999}", "repeat its parts at most")],
+)
+def test_a_regular_expression_in_a_jsonpath_is_limited(kitchen, monkeypatch, pattern, said):
+    monkeypatch.setattr("transformers.regex_limits.SECONDS", 0.05)
+    kitchen.write("in.json", '[{"v": "ab"}, {"v": "%sbe"}]' % ("a" * 60))
+    source = {"type": "json", "path": "in.json"}
+    assert kitchen.rows(source=source | {"records": "$[?match(@.v, 'a.')]"}) == [("ab",)]
+    [problem] = kitchen.problems(source=source | {"records": f"$[?search(@.v, '{pattern}')]"})
+    assert said in problem
+
+
+@pytest.mark.parametrize(
     ("document", "settings", "message"),
     [
         ('{"items":[{"v":1}]}', {"records": "$.itmes[*]"}, "nothing at this path. Choose from: $.items[*]"),

@@ -200,7 +200,7 @@ def test_edges(values, each, expected):
     [
         (link("timestamp", zone="Mars/Olympus"), "not a time zone"),
         (link("extract", pattern="(a"), "not valid"),
-        (link("extract", pattern="(?=a)((a{999}){999}){999}"), "repeats more than"),
+        (link("extract", pattern="(?=a)((a{999}){999}){999}"), "repeat its parts at most"),
         (link("replace", search="a", regex=True, **{"with": "$1"}), "no group 1"),
         (link("constant", value="31.1.", **{"as": "date"}), "not a valid date"),
     ],
@@ -211,7 +211,7 @@ def test_bad_settings_are_explained(each, message):
 
 
 def test_a_pattern_that_backtracks_without_end_is_stopped(monkeypatch):
-    monkeypatch.setattr("transformers.cookbooks.regexes.SECONDS_PER_VALUE", 0.05)
+    monkeypatch.setattr("transformers.regex_limits.SECONDS", 0.05)
     with pytest.raises(RunFailed, match="Make it simpler"):
         through(["a" * 60 + "!"], link("extract", pattern=r"(?=a)(a|aa)+\1$"))
 

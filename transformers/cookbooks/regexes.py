@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
 from typing import Any
 
-from .. import schema
+from .. import regex_limits, schema
 from ..batches import Answer, Job
 from ..flow import Flow
 from ..formulas.expression import made
@@ -17,8 +17,6 @@ from ..sql import literal
 from ..types import JSON, TEXT, Column
 from .values import Several, Values, as_list, several, texts
 
-SECONDS_PER_VALUE = 1
-MOST_REPEATS = 100_000
 PATTERN = schema.field(
     "string",
     gettext_noop("Regular expression"),
@@ -54,11 +52,7 @@ class Pattern:
     def compiled(self) -> Any:
         import regex
 
-        repeats = 1
-        for count in re.findall(r"\{(\d+)", re.sub(r"\\x\{\w*|\\.", "", self.text)):
-            repeats *= max(int(count[:9]), 1)
-        if repeats > MOST_REPEATS:  # compiling unrolls them
-            raise invalid(_("The regular expression repeats more than %(limit)s times.", limit=MOST_REPEATS))
+        regex_limits.check_repeats(self.text)
         try:
             return regex.compile(
                 re.sub(rf"{_QUOTED}|\\k<(\w+)>|\\x\{{(\w+)\}}|\\[pP]\{{({_POSIX})\}}|\\.", _respelled, self.text),
@@ -80,7 +74,7 @@ class Pattern:
         return int(given)
 
     def matches(self, text: str) -> Iterator[Any]:
-        found: Iterator[Any] = self.compiled.finditer(text, timeout=SECONDS_PER_VALUE)
+        found: Iterator[Any] = self.compiled.finditer(text, timeout=regex_limits.SECONDS)
         return found
 
 
@@ -112,7 +106,7 @@ def in_python(flow: Flow, values: Values, work: Callable[[str | None], Sequence[
             except TimeoutError:
                 message = _(
                     "A regular expression took more than %(seconds)s s on %(value)s. Make it simpler.",
-                    seconds=SECONDS_PER_VALUE,
+                    seconds=f"{regex_limits.SECONDS:g}",
                     value=shortened(given or ""),
                 )
                 raise RunFailed(message) from None

@@ -4,7 +4,7 @@ import json
 import mmap
 import re
 from collections.abc import Iterator, Sequence
-from functools import cache, cached_property
+from functools import cache
 from pathlib import Path
 
 import msgspec
@@ -13,60 +13,16 @@ from msgspec import Raw
 from .. import limits
 from ..context import Context
 from ..document import Settings
-from ..messages import Message, _, joined, shortened
+from ..messages import Message, _, joined
 from ..problems import Invalid, Problem, invalid
 from . import text_files
-from .json_cells import Record, members
-from .json_files import GLIMPSE_BYTES, Records, as_utf8, encoding_of, line_records
+from .json_cells import Record
+from .json_files import GLIMPSE_BYTES, Records, encoding_of, line_records
+from .json_nodes import Node
 
 _SEARCHED_LEVELS, _SEARCHED_KEYS, _MOST_CANDIDATES = 6, 200, 20
 _LIST_START = re.compile(rb"\[\s*(.)")
 _NEXT_BRACKET = re.compile(rb'(?:[^"\[\]{}]++|"[^"\\]*+(?:\\.[^"\\]*+)*+")*+([\[\]{}])')
-
-
-class _Node:
-    """A value whose children are parsed when they are asked for."""
-
-    def __init__(self, text: Raw) -> None:
-        self.text = text
-        self.opening = chr(memoryview(text)[0])
-        self.repeated: str | None = None  # a key that `members` found twice
-        self._children: dict[str | int, _Node] = {}
-
-    @cached_property
-    def members(self) -> dict[str, Raw]:
-        found: dict[str, Raw] = {}
-        for key, value in members(self.text) if self.opening == "{" else []:
-            if key in found:
-                self.repeated = key
-            found[key] = value
-        return found
-
-    @cached_property
-    def items(self) -> list[Raw]:
-        return msgspec.json.decode(self.text, type=list[Raw]) if self.opening == "[" else []
-
-    def child(self, key: str | int) -> "_Node":
-        if key not in self._children:
-            self._children[key] = _Node(self.members[key] if isinstance(key, str) else self.items[key])
-        return self._children[key]
-
-    def reach(self, keys: Sequence[str | int]) -> "_Node":
-        node = self
-        for key in keys:
-            child = node.child(key)
-            node.refuse_repeats()
-            node = child
-        return node
-
-    def values(self) -> list[Raw]:
-        found = self.items or list(self.members.values())
-        self.refuse_repeats()
-        return found
-
-    def refuse_repeats(self) -> None:
-        if self.repeated is not None:
-            raise invalid(_("The key “%(key)s” is given twice in one object.", key=shortened(self.repeated)), "path")
 
 
 def document_records(context: Context, path: Path, settings: Settings) -> Records:
@@ -78,7 +34,7 @@ def document_records(context: Context, path: Path, settings: Settings) -> Record
             return records
         except (Invalid, msgspec.DecodeError, RecursionError):
             pass  # the records may come later in the file
-    with as_utf8(context, path, encoding).open("rb") as file:
+    with text_files.as_utf8(context, path, encoding).open("rb") as file:
         if not file.read(1):
             raise invalid(_("The file is empty."), "path")
         text = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
@@ -131,7 +87,7 @@ def _syntax_error(text: mmap.mmap, error: Exception) -> Message:
 
 
 def _records(context: Context, path: Path, text: Raw, settings: Settings) -> Records:
-    root = _Node(text)
+    root = Node(text)
     candidates, obvious = _candidates(root)
     detected = {"encoding": encoding_of(path, settings)}
     if "records" in settings:
@@ -169,7 +125,7 @@ def _records(context: Context, path: Path, text: Raw, settings: Settings) -> Rec
 _Candidates = dict[str, tuple[str, ...] | None]  # by JSONPath: the keys that lead to the list, or None for the root
 
 
-def _candidates(root: _Node) -> tuple[_Candidates, str | None]:
+def _candidates(root: Node) -> tuple[_Candidates, str | None]:
     """Where the records could be, and the one obvious place if there is one."""
     if root.opening == "[":
         return {"$[*]": ()}, "$[*]"
@@ -183,7 +139,7 @@ def _candidates(root: _Node) -> tuple[_Candidates, str | None]:
     return candidates, next(iter(obvious)) if len(obvious) == 1 else None
 
 
-def _lists(node: _Node, keys: tuple[str, ...]) -> Iterator[tuple[tuple[str, ...], bytes]]:
+def _lists(node: Node, keys: tuple[str, ...]) -> Iterator[tuple[tuple[str, ...], bytes]]:
     """The lists that objects lead to, each with the first character inside it."""
     if start := _LIST_START.match(memoryview(node.text)):
         yield keys, start[1]
@@ -204,44 +160,24 @@ def _with_choices(message: Message, candidates: _Candidates) -> Invalid:
     return Invalid(Problem(joined(message, choices), ("records",), options=tuple(candidates)))
 
 
-def _select(root: _Node, path: str, candidates: _Candidates) -> list[Raw]:
-    import jsonpath
-    from jsonpath.segments import JSONPathChildSegment
-    from jsonpath.selectors import IndexSelector, NameSelector, WildcardSelector
+def _select(root: Node, text: str, candidates: _Candidates) -> list[Raw]:
+    from .json_path import JsonPath, Unfollowable
 
     try:
-        query = jsonpath.JSONPathEnvironment(strict=True).compile(path)
-    except (jsonpath.JSONPathError, RecursionError) as error:
-        cause = str(error).partition("\n")[0]
-        message = _("This is not a JSONPath such as $.items[*]: %(cause)s.", cause=cause)
+        path = JsonPath(text)
+    except ValueError as error:
+        message = _("This is not a JSONPath such as $.items[*]: %(cause)s.", cause=str(error))
         raise _with_choices(message, candidates) from None
-    assert isinstance(query, jsonpath.JSONPath)  # unions of paths are not part of the standard
     nothing = _with_choices(_("The file has nothing at this path."), candidates)
-    steps = [
-        each.selectors[0] if isinstance(each, JSONPathChildSegment) and len(each.selectors) == 1 else None
-        for each in query.segments
-    ]
-    spread = bool(steps) and isinstance(steps[-1], WildcardSelector)
-    way = steps[: len(steps) - spread]
-    keys = [
-        each.name if isinstance(each, NameSelector) else each.index
-        for each in way
-        if isinstance(each, NameSelector | IndexSelector)
-    ]
-    if len(keys) == len(way):  # the way to one value, which needs no more of the document than that
+    if path.keys is None:
         try:
-            node = root.reach(keys)
-        except LookupError:
-            raise nothing from None
-        if node.opening not in "[{" and spread:
-            raise nothing
-        return node.values() if spread or node.opening == "[" else [node.text]
+            return [each.text for each in path.search(root)]
+        except Unfollowable as error:
+            raise invalid(error.message, "records") from None
     try:
-        document = json.loads(bytes(root.text), parse_int=lambda text: int(text) if len(text) < 400 else float(text))
-        # The library would parse a bare string once more.
-        matches = [] if isinstance(document, str) else [match.parts for match in query.finditer(document)]
-    except jsonpath.JSONPathError as error:
-        raise invalid(
-            _("The path cannot be followed: %(cause)s.", cause=str(error).partition("\n")[0]), "records"
-        ) from None
-    return [root.reach(parts).text for parts in matches]
+        node = root.reach(path.keys)
+    except LookupError:
+        raise nothing from None
+    if node.opening not in "[{" and path.spreads:
+        raise nothing
+    return node.values() if path.spreads or node.opening == "[" else [node.text]

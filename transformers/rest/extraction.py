@@ -6,9 +6,10 @@ from decimal import Decimal
 from ..document import Settings
 from ..messages import _, shortened
 from ..problems import Invalid, Problem, invalid, within
+from ..reading.json_nodes import Node
 from . import paths
 from .exchange import ROWS_PER_ANSWER, Reply, Request, excerpt
-from .paths import Misshapen, Node, Path
+from .paths import Misshapen, Path
 
 # The status, the fault, its detail, the request if it failed, whether a list was empty, and then the columns.
 Result = tuple[int | str | bool | None, ...]

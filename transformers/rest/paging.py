@@ -16,10 +16,11 @@ from ..document import Settings, from_json, to_json
 from ..messages import Message, _
 from ..problems import Invalid, invalid, within
 from ..reading.json_document import document_records
+from ..reading.json_nodes import Node
 from ..types import Column
 from . import addresses, paths
 from .exchange import Reply, Request, excerpt
-from .paths import Misshapen, Node
+from .paths import Misshapen
 from .requests import RequestTemplate, recorded_answers
 from .templates import UnfitValue, Values, percent_encoded
 

@@ -8,6 +8,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Any
 
+from .. import regex_limits
 from ..messages import Message, _, shortened
 from ..problems import Cancelled, RunFailed
 from . import patterns
@@ -62,11 +63,7 @@ def timed(cancelled: Callable[[], bool], line: int | None = None) -> Iterator[No
     try:
         yield
     except TimeoutError:
-        message = _(
-            "A regular expression took more than %(seconds)s s on one value. "
-            "Avoid repeats that can match the same text in many ways, such as (a|aa)+.",
-            seconds=f"{patterns.SECONDS:g}",
-        )
+        message = regex_limits.too_slow()
         raise RunFailed(at_line(line, message) if line else message) from None
     finally:
         patterns.CANCELLED.reset(token)

@@ -10,19 +10,17 @@ from contextvars import ContextVar
 from itertools import cycle, pairwise
 from typing import Any
 
-from .. import limits
+from .. import limits, regex_limits
 from ..messages import _, shortened
 from ..problems import Cancelled, Invalid, invalid
 from .values import BLANKS
 
-SECONDS = 1.0  # of processor time, for one value
 _QUICK = 0.01  # past this, it asks whether the result is still wanted
 CANCELLED: ContextVar[Callable[[], bool]] = ContextVar("cancelled", default=bool)
 # Many searches that are each quick enough add up, so every so often one is timed, and one of those asks too.
 _TURNS, _TIMED_TURNS = cycle(range(64)), cycle(range(16))
 _HARMLESS_STEPS = 1_000_000
 MOST_CHARACTERS = 10_000
-MOST_REPEATS = 100_000  # `regex` lays out a counted repeat in memory, before any time limit applies
 
 _BREAKS = r"\n\r\u2028\u2029"
 _BLANKS = "".join(f"\\u{ord(each):04x}" for each in BLANKS)
@@ -39,7 +37,7 @@ _REFERENCE = re.compile(r"\$(?:([$&`'])|([0-9]{1,2})|<(\w+)>)")
 
 
 class Pattern:
-    """Its methods raise TimeoutError after `SECONDS`."""
+    """Its methods raise TimeoutError after `regex_limits.SECONDS`."""
 
     def __init__(self, source: str, flags: str = "") -> None:
         import regex
@@ -98,7 +96,7 @@ def _limited(search: Callable[[float], Any]) -> Any:
             return search(_QUICK)
     if CANCELLED.get()():
         raise Cancelled
-    return search(SECONDS)
+    return search(regex_limits.SECONDS)
 
 
 def _longest_harmless(source: str) -> int:
@@ -131,24 +129,10 @@ def _translated(source: str, flags: str) -> str:
         "}": r"\}",
     }
     parts: list[str] = []
-    sizes, last = [0], 0  # of the open groups, and of the piece that a count would repeat
+    regex_limits.check_repeats(source)
     for token in _TOKEN.findall(source):
         if token in ("(?", "[", "\\") or (token == "*" and parts[-1:] == ["("]):
             raise _not_valid(token)
-        if token[0] == "(":
-            sizes.append(0)
-        elif token == ")" and len(sizes) > 1:
-            last = sizes.pop()
-            sizes[-1] += last
-        elif token[0] == "{" and len(token) > 1:
-            sizes[-1] += last * int(token[1:-1].split(",")[0])
-        elif token == "+":
-            sizes[-1] += last
-        else:
-            last = 1
-            sizes[-1] += 1
-        if sum(sizes) > MOST_REPEATS:
-            raise invalid(_("A regular expression can repeat its parts at most %(limit)s times.", limit=MOST_REPEATS))
         parts.append(spelled.get(token) or _piece(token, "u" in flags or "v" in flags))
     return "".join(parts)
 
