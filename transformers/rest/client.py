@@ -238,14 +238,23 @@ class Client:
                 headers=_HEADERS,
                 cookie_jar=aiohttp.DummyCookieJar(),
                 max_field_size=_HEADER_BYTES,
+                middlewares=[_only_once],
             )
-            # aiohttp would repeat a GET by itself, outside the rate and the count of retries.
-            self._sessions[guarded]._retry_connection = False
         return self._sessions[guarded]
 
 
 def is_repeatable(method: str, settings: Settings) -> bool:
     return method not in ("POST", "PATCH") or bool(settings.get("safe_to_repeat"))
+
+
+async def _only_once(request: aiohttp.ClientRequest, send: aiohttp.ClientHandlerType) -> aiohttp.ClientResponse:
+    """After these two errors aiohttp would repeat a GET by itself, outside the rate and the count of retries."""
+    try:
+        return await send(request)
+    except aiohttp.ClientConnectorError:
+        raise
+    except (aiohttp.ClientOSError, aiohttp.ServerDisconnectedError) as error:
+        raise aiohttp.ClientConnectionError(str(error)) from error
 
 
 def _public_socket(address: Any) -> socket.socket:
