@@ -4,7 +4,6 @@ from decimal import Decimal
 import pytest
 
 from transformers.problems import Cancelled, RunFailed
-from transformers.rules import patterns
 from transformers.rules.engine import PHASES, Engine
 from transformers.rules.records import Records
 
@@ -82,6 +81,31 @@ def test_a_number_that_a_float_would_round_is_a_row_error(kitchen):
     assert kitchen.rows(csv, rules(*lines, json_columns=["a"])) == [(2**53 + 1,), (1.5,)]
 
 
+def test_numbers_that_share_a_float_stay_apart(kitchen):
+    csv = "a\n0.10000000000000000001\n0.10000000000000000002\n"
+    for selector in ("a:0.10000000000000000002", "a:>0.10000000000000000001"):
+        assert kitchen.rows(csv, rules(selector)) == [(Decimal("0.10000000000000000002"),)]
+    line = '{"a":[0.1,0.10,0.10000000000000000001]}'
+    found = from_json(kitchen, [line], rules(COPY, {"follow": "t", "post_process": "dedup"}))
+    assert found == [{"a": [Decimal("0.1"), Decimal("0.10000000000000000001")]}]
+
+
+@pytest.mark.parametrize(
+    ("expression", "result"),
+    [
+        ("a * 2 + 0.01", "24691357802469135780.21"),
+        ("-a", "-12345678901234567890.1"),
+        ("b / 1", "9007199254740993"),
+        ("b + 0.5", "9007199254740993.5"),
+        ("b // 2", "4503599627370496"),
+        ("3 ^ 40", "12157665459056928801"),
+    ],
+)
+def test_an_expression_keeps_the_digits_that_a_float_lacks(kitchen, expression, result):
+    csv = "a,b\n12345678901234567890.10,9007199254740993\n"
+    assert kitchen.rows(csv, rules({"exp": expression, "target": "x"})) == [(Decimal(result),)]
+
+
 def test_matching_keeps_rows_and_may_name_fields_that_the_table_lacks(kitchen):
     step = rules("a:$least OR gone.x:1", "b:/x/", mode="match")
     assert kitchen.rows("a,b\n1,y\n2,y\n3,x\n", step, parameters={"least": 1}) == [(1, "y"), (3, "x")]
@@ -133,7 +157,7 @@ def test_every_bad_line_is_reported_with_its_number(kitchen):
 
 @pytest.mark.parametrize("line", ["a:/(a|aa)+/", COPY | {"regex": "^(a|aa)+$"}])
 def test_a_pattern_that_would_not_end_fails_the_step(kitchen, monkeypatch, line):
-    monkeypatch.setattr(patterns, "SECONDS", 0.05)
+    monkeypatch.setattr("transformers.regex_limits.SECONDS", 0.05)
     failure = kitchen.failure(f"a\n{'a' * 80}!\n", rules("#", line, on_error="reject"))
     assert "Line 2: A regular expression took more" in failure
 

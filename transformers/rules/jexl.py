@@ -4,6 +4,7 @@ import math
 import operator
 import re
 from collections.abc import Callable
+from decimal import Decimal, localcontext
 from functools import cache
 from typing import Any
 
@@ -16,9 +17,11 @@ from .values import (
     Record,
     as_list,
     bounded,
+    exact,
     is_absent,
     is_finite,
     is_number,
+    is_wide,
     plain,
     same,
     to_number,
@@ -53,6 +56,7 @@ NAME: /(?![0-9])[\w$]+/
 TEXT: /"(\\.|[^"\\])*"|'(\\.|[^'\\])*'/s
 %ignore /\s+/
 """
+_DIGITS = 80  # which hold the product of two decimals
 Evaluate = Callable[[Record, Any], Any]  # from the record, and the item that a filter is looking at
 
 
@@ -156,9 +160,16 @@ def _primitive(value: Any) -> Any:
 
 
 def _arithmetic(compute: Callable[[Any, Any], Any]) -> Callable[[Any, Any], Any]:
+    """In floats, as JavaScript has it, unless they would lose digits of an operand."""
+
     def apply(left: Any, right: Any) -> Any:
+        left, right = to_number(left), to_number(right)
         try:
-            result = compute(to_number(left), to_number(right))
+            if (is_wide(left) or is_wide(right)) and is_finite(left) and is_finite(right):
+                with localcontext(prec=_DIGITS):
+                    result = to_number(_spelling(compute(exact(left), exact(right))))
+            else:
+                result = compute(left, right)
             float(result)  # which refuses an integer beyond a float's range, before it can grow without end
             return plain(result)
         except (ArithmeticError, ValueError):
@@ -167,12 +178,22 @@ def _arithmetic(compute: Callable[[Any, Any], Any]) -> Callable[[Any, Any], Any]
     return apply
 
 
+def _spelling(number: Decimal | float) -> str:
+    short = Decimal(number).normalize()
+    return f"{short:f}" if abs(short.adjusted()) < _DIGITS else str(short)
+
+
 def _remainder(left: Any, right: Any) -> Any:
     return abs(left) % abs(right) * (-1 if left < 0 else 1)
 
 
 def _divide(left: Any, right: Any) -> Any:
-    return left / right if right else left * math.inf
+    return left / right if right else float(left) * math.inf
+
+
+def _power(left: Any, right: Any) -> Any:
+    is_exact = type(left) is Decimal or (type(left) is type(right) is int and 0 <= right <= 1024)
+    return left**right if is_exact else math.pow(left, right)
 
 
 def _plus(left: Any, right: Any) -> Any:
@@ -214,7 +235,7 @@ _BINARY: dict[str, Callable[[Any, Any], Any]] = {
         lambda left, right: left // right if type(left) is type(right) is int else math.floor(left / right)
     ),
     "%": _arithmetic(_remainder),
-    "^": _arithmetic(math.pow),
+    "^": _arithmetic(_power),
     "==": _loosely_equal,
     "!=": lambda left, right: not _loosely_equal(left, right),
     "<": _ordering(operator.lt),

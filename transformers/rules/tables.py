@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from decimal import Context, Decimal, Inexact, InvalidOperation
 from types import NoneType
 from typing import TYPE_CHECKING, Any
 
@@ -12,7 +13,7 @@ from ..problems import RunFailed
 from ..types import JSON, TEXT, Column, Type
 from .paths import Path, child
 from .records import Names, Records, Rows, Test
-from .values import MISSING, Record, Spelled, dump_lines, dumps, is_number, loads
+from .values import MISSING, Record, Spelled, dump_lines, dumps, exact, is_number, loads
 
 if TYPE_CHECKING:
     import pyarrow as pa
@@ -26,6 +27,7 @@ _CONVERTED_EXACTLY: dict[str, set[type]] = {
     "boolean": {bool, NoneType},
     "float": {int, float, NoneType},
 }
+_DECIMALS = Context(prec=types.DIGITS, traps=[Inexact, InvalidOperation])
 _kind_of = type
 
 
@@ -179,12 +181,23 @@ def _cell(value: Any, type: Type) -> Any:
         return float(value) if kind is float or (kind is Spelled and value.fits_float) else MISSING
     if type.kind == "integer":
         return value if kind is int and -(2**63) <= value < 2**63 else MISSING
-    if type.kind in ("json", "decimal"):
+    if type.kind == "decimal":
+        return dumps(value) if is_number(value) and _fits(exact(value), type.scale) else MISSING
+    if type == JSON:
         try:
-            return dumps(value) if type == JSON or is_number(value) else MISSING
+            return dumps(value)
         except (TypeError, ValueError, RecursionError):
             return MISSING
     return value if kind is _PLAIN.get(type.kind, str) else MISSING
+
+
+def _fits(number: Decimal, scale: int) -> bool:
+    """A cast would round the others, or make them null."""
+    try:
+        _DECIMALS.quantize(number, Decimal(1).scaleb(-scale))
+    except ArithmeticError:
+        return False
+    return number.is_finite()
 
 
 def _unfit(name: str, type: Type, value: Any) -> Message:

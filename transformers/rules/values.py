@@ -2,7 +2,9 @@
 
 import math
 import re
+from collections.abc import Callable
 from decimal import Decimal
+from operator import eq, ge, gt, le, lt, ne
 from typing import Any, Self
 
 import msgspec
@@ -28,8 +30,19 @@ class _Missing:
 MISSING: Any = _Missing()
 
 
+def _comparing(compare: Callable[[Any, Any], bool]) -> Any:
+    def method(self: "Spelled", other: Any) -> Any:
+        if type(other) not in NUMBERS:
+            return NotImplemented
+        own = float(self)
+        near = float(other) if type(other) is not int or abs(other) < 1e308 else other
+        return compare(own, near) if own != near else compare(exact(self), exact(other))
+
+    return method
+
+
 class Spelled(float):
-    """A number that is compared as a float, and written as it was read."""
+    """A number that is written as it was read. Where floats cannot tell two apart, their digits do."""
 
     __slots__ = ("spelling",)
     spelling: str
@@ -39,6 +52,9 @@ class Spelled(float):
         number.spelling = spelling
         return number
 
+    __eq__, __ne__, __lt__, __le__, __gt__, __ge__ = map(_comparing, (eq, ne, lt, le, gt, ge))
+    __hash__ = float.__hash__
+
     @property
     def fits_float(self) -> bool:
         if not self:  # its exponent may be too small even for a Decimal
@@ -47,6 +63,21 @@ class Spelled(float):
 
 
 NUMBERS = frozenset({int, float, Spelled})
+
+
+def exact(number: int | float) -> Decimal:
+    """With the digits that it is written with."""
+    try:
+        return Decimal(
+            number.spelling if type(number) is Spelled else repr(number) if type(number) is float else number
+        )
+    except ArithmeticError:  # an exponent of more than 18 digits
+        return Decimal(float(number))
+
+
+def is_wide(number: int | float) -> bool:
+    """Whether a float would lose some of its digits."""
+    return abs(number) > 2**53 if type(number) is int else type(number) is Spelled and not number.fits_float
 
 
 def _raw(value: Any) -> Any:

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable
 from typing import Any
 
 from .. import addresses, geo
-from ..values import BLANKS, MISSING, as_list, is_number, same, to_text, utf16
+from ..values import BLANKS, MISSING, as_list, exact, is_finite, is_number, same, to_text, utf16
 from . import Options, check
 from .structure import parsed
 from .text_checks import CHECKS, Passes, on_text
@@ -127,7 +127,7 @@ _CHECKS: dict[str, Make] = {
     **{name: on_text(CHECKS[other]) for name, other in _SAME_AS_FOR_TEXT.items()},
     "isString": _plain(lambda value: type(value) is str),
     "isNumber": _plain(is_number),
-    "isInteger": _plain(lambda value: is_number(value) and value % 1 == 0),
+    "isInteger": _plain(lambda value: is_number(value) and is_finite(value) and value == int(exact(value))),
     "isBoolean": _plain(lambda value: type(value) is bool),
     "isBooleanLike": _plain(_is_boolean_like),
     "isArray": _plain(lambda value: type(value) is list),

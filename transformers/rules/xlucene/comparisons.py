@@ -13,7 +13,7 @@ from ...problems import Invalid, invalid
 from .. import addresses, dates, geo
 from ..patterns import Pattern, wildcard, wildcard_parts
 from ..records import Sieve, Test
-from ..values import is_finite, is_number, same, to_json_text, to_number, to_text, utf16
+from ..values import exact, is_finite, is_number, same, to_json_text, to_number, to_text, utf16
 from . import sieves
 from .syntax import Bound, Call, Clause, Exists, Range, Value
 
@@ -137,7 +137,7 @@ class _Comparison:
             result = to_json_text(given)
         elif self.type in _NUMERIC:
             number = to_number(given) if is_number(given) or (type(given) is str and given.strip()) else math.nan
-            result = None if not is_finite(number) else int(number) if self.type == "integer" else number
+            result = None if not is_finite(number) else int(exact(number)) if self.type == "integer" else number
         elif self.type == "boolean":
             result = _TRUTH.get(to_text(given).strip().lower())
         elif self.type == "date":
