@@ -21,6 +21,7 @@ T = TypeVar("T")
 # glimpse: a preview, for which a source may bring only its first `GLIMPSE_ROWS` and say so in `Rows.partial`.
 Purpose = Literal["run", "validate", "glimpse"]
 GLIMPSE_ROWS = 10_000
+WRONG_GUESS = "stockpot: a value does not fit the type that was guessed"
 
 
 class Context:
@@ -31,9 +32,10 @@ class Context:
         self.parameters: Mapping[str, Value] = {}
         self.started = datetime.now(UTC)
         # Unless told to be careful, a source may judge a file by its first rows. It then sets `guessed`, and its SQL
-        # must throw on any row that proves it wrong. The run starts again carefully if that happens.
+        # must throw on any row that proves it wrong. The run then starts again with more care.
         self.careful = careful
         self.guessed = False
+        self.searching = False  # a step short of careful: one pass for the values that the first rows did not show
         self.cancelled: Callable[[], bool] = bool  # for long work outside the run's own queries
         self.on_success: list[Callable[[], None]] = []  # called once a run has published its targets
         self.cleanup = ExitStack()
@@ -67,6 +69,14 @@ class Context:
             self._remembered[key] = work()
         result: T = self._remembered[key]
         return result
+
+    def take_more_care(self, error: BaseException) -> bool:
+        """Whether to try again, since what went wrong may stem from judging a file by its first rows."""
+        if self.careful or not self.guessed:
+            return False
+        surprised = WRONG_GUESS in str(error.__cause__ or error)
+        self.careful, self.searching, self.guessed = self.searching or not surprised, True, False
+        return True
 
     def find(self, settings: Settings) -> list[Path]:
         """The files that a source's `path` and `connection` name."""

@@ -109,18 +109,15 @@ def _make(context: Context, source: Source, settings: Settings, stem: Path, *, k
         if rows := _stored(stem):  # another process was making it
             return rows
         _evict(stem)
-        try:
+        while rows is None:
             try:
                 rows = _write(context, source.read(context, settings), stem)
-            except (Invalid, duck.Error):
-                if not context.guessed:
-                    raise
-                context.careful = True
-                rows = _write(context, source.read(context, settings), stem)
-        except Invalid as error:
-            if keep_problems:
-                _store(stem, _Record(problems=error.problems))
-            raise
+            except (Invalid, duck.Error) as error:
+                if context.take_more_care(error):
+                    continue
+                if keep_problems and isinstance(error, Invalid):
+                    _store(stem, _Record(problems=error.problems))
+                raise
         _store(stem, _Record(rows))
         return rows
 

@@ -28,7 +28,7 @@ _CONFIG: dict[str, Any] = {
     "disabled_optimizers": "filter_pushdown,cte_filter_pusher,build_side_probe_side,join_order",
 }
 _MEGABYTES_PER_CORE = 320
-_spares: list[Connection] = []
+_spares: list["_Spare"] = []
 _sealed_lock = threading.Lock()
 
 
@@ -38,18 +38,32 @@ def _open() -> Connection:
     return connection
 
 
-def open_spare() -> None:
-    """Open the next connection in the background, which saves a preview a tenth of its time. Not before a fork."""
-    if not _spares:
-        threading.Thread(target=lambda: _spares.append(_open())).start()
+class _Spare(threading.Thread):
+    connection: Connection | None = None
+
+    def run(self) -> None:
+        self.connection = _open()
+
+
+def open_spares(count: int) -> None:
+    """Open the next connections in the background, as each takes a tenth of a small run. Not before a fork."""
+    while len(_spares) < count:
+        (spare := _Spare()).start()
+        _spares.append(spare)
+
+
+def _take() -> Connection:
+    try:
+        spare = _spares.pop(0)
+    except IndexError:
+        return _open()
+    spare.join()
+    return spare.connection or _open()
 
 
 def connect(scratch: Path) -> Connection:
     """A connection for the engine's own SQL. Past its memory limit it spills into `scratch`."""
-    try:
-        connection = _spares.pop()
-    except IndexError:
-        connection = _open()
+    connection = _take()
     limit = os.environ.get("STOCKPOT_MEMORY_LIMIT") or f"{_MEGABYTES_PER_CORE * max(2, os.cpu_count() or 2)}MB"
     spill = scratch / f"spill-{os.urandom(4).hex()}"  # DuckDB's names in it are the same for every database
     connection.execute(f"SET memory_limit = {literal(limit)}; SET temp_directory = {literal(spill)}")
@@ -71,8 +85,7 @@ def fenced(scratch: Path, files: Iterable[Path]) -> Connection:
 @cache
 def _sealed(process: int) -> Connection:
     """Keyed by process, since a connection does not survive a fork."""
-    connection = duckdb.connect(config=_CONFIG | {"threads": 1, "enable_external_access": False})
-    return connection.execute("SET TimeZone = 'UTC'; SET lock_configuration = true")
+    return _take().execute("SET threads = 1; SET enable_external_access = false; SET lock_configuration = true")
 
 
 def evaluate(sql: str) -> Any:

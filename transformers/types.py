@@ -5,9 +5,10 @@ from dataclasses import dataclass
 
 from .messages import Message, _, with_suggestion
 from .problems import invalid
-from .sql import literal
+from .sql import is_id, literal
 
 DIGITS = 38
+QUICK_DIGITS = 18  # a decimal that DuckDB holds in 64 bits, and reads and spells much faster
 LARGEST_SCALE = 37  # at 38, DuckDB spells a half ".5", which is not JSON
 
 # Instants are UTC readings in a plain TIMESTAMP, so no time zone setting can touch them.
@@ -116,6 +117,10 @@ def as_text(sql: str, type: Type) -> str:
     if type.kind in ("text", "json"):
         return sql
     text = f"CAST({sql} AS VARCHAR)"
+    if type.kind == "decimal" and type.scale < QUICK_DIGITS and is_id(sql):
+        quick = f"CAST(CAST({sql} AS DECIMAL({QUICK_DIGITS},{type.scale})) AS VARCHAR)"
+        most = f"CAST({10 ** (QUICK_DIGITS - type.scale) - 1} AS {type.sql})"
+        text = f"CASE WHEN {sql} BETWEEN -{most} AND {most} THEN {quick} ELSE {text} END"
     if type.rounded:
         return f"rtrim(rtrim({text}, '0'), '.')"
     if type.kind in ("datetime", "instant"):

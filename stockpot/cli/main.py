@@ -1,6 +1,8 @@
 """The `stockpot` command. Each subcommand imports only what it needs, so that a small run starts quickly."""
 
 import argparse
+import atexit
+import gc
 import json
 import os
 import sys
@@ -196,6 +198,14 @@ def _can_hold_report(path: Path, pipeline: Path) -> bool:
 
 
 def _run(options: argparse.Namespace) -> int:
+    # Searching the modules for garbage, as they load and again on the way out, would take a tenth of a small run.
+    gc.set_threshold(50_000)
+    atexit.register(gc.freeze)
+
+    from transformers import duck
+
+    duck.open_spares(2)  # one to plan with and one to run on, while the rest is imported
+
     from transformers import document
     from transformers.environment import Folder
     from transformers.problems import Invalid, RunFailed

@@ -2,9 +2,9 @@
 
 import time
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -25,6 +25,7 @@ SAMPLE_ROWS = GLIMPSE_ROWS
 SECONDS = 10
 SECONDS_FOR_ALL_ROWS = 120
 _LONGEST_CELL = 1_000
+_REMEMBERED_CELLS = 1_600
 
 
 @dataclass
@@ -51,12 +52,22 @@ class Preview:
     """Queries on one table's plan. Steps are given by their mark: 0 is the source, 1 the first step."""
 
     def __init__(
-        self, table: TablePlan, connection: duck.Connection, *, whole: bool, cancelled: Callable[[], bool] = bool
+        self,
+        table: TablePlan,
+        connect: Callable[[], duck.Connection],
+        *,
+        whole: bool,
+        cancelled: Callable[[], bool] = bool,
     ) -> None:
-        self.table, self.connection = table, connection
+        self.table, self._connect = table, connect
         self.log: list[Message] = []  # what batch steps have said
         self._listener, self._fed = _Listener(self.log, cancelled), set[str]()
         self._sample = None if whole else SAMPLE_ROWS
+
+    @cached_property
+    def connection(self) -> duck.Connection:
+        """None is opened if all answers are remembered, as while a formula is half typed."""
+        return self._connect()
 
     def query(self, mark: int) -> Query:
         return Query(self.table, self.table.marks[mark], sample=self._sample, feed=self._feed)
@@ -75,8 +86,10 @@ class Preview:
         return from_tally(query, [row for part in query.parts() for row in self._tally(part)])
 
     def _tally(self, query: Query) -> list[Any]:
-        sql = query.statement(tally_sql(query), shared=len(query.own_stages) > 1)
-        remembered = _remembered(sql) if self._is_repeatable(query) else []
+        return self._rows(query, query.statement(tally_sql(query), shared=len(query.own_stages) > 1))
+
+    def _rows(self, query: Query, sql: str, *, is_small: bool = True) -> list[Any]:
+        remembered = _remembered(sql) if is_small and self._is_repeatable(query) else []
         if not remembered:
             remembered.append(self.connection.execute(sql).fetchall())
         return list(remembered[0])
@@ -103,9 +116,9 @@ class Preview:
         ids = [column.id for column in shown] + changes
         rows = f"SELECT * FROM {query.passed_rows(ids)} LIMIT {limit} OFFSET {offset}"
         varying = list(dict.fromkeys(each for each in changes if each not in ("true", "false")))
-        found = self.connection.execute(query.statement(f"SELECT {', '.join([*cells, *varying, '0'])} FROM ({rows})"))
+        sql = query.statement(f"SELECT {', '.join([*cells, *varying, '0'])} FROM ({rows})")
         page = Page(shown, [], [])
-        for row in found.fetchall():
+        for row in self._rows(query, sql, is_small=limit * len(shown) <= _REMEMBERED_CELLS):
             flags = {"true": True, "false": False} | dict(zip(varying, row[len(cells) :], strict=False))
             page.rows.append(list(row[: len(cells)]))
             page.changed.append([flags[each] for each in changes])
@@ -150,12 +163,14 @@ def previewing(table: TablePlan, *, whole: bool, cancelled: Callable[[], bool] =
     def over() -> bool:
         return time.monotonic() > deadline or cancelled()
 
+    def connect() -> duck.Connection:
+        connection = stack.enter_context(duck.fenced(table.flow.context.scratch, files))
+        stack.enter_context(watching(connection, over))
+        return connection
+
     try:
-        with (
-            duck.fenced(table.flow.context.scratch, files) as connection,
-            watching(connection, over),
-        ):
-            yield Preview(table, connection, whole=whole, cancelled=over)
+        with ExitStack() as stack:
+            yield Preview(table, connect, whole=whole, cancelled=over)
     except (duck.Error, OSError, Cancelled) as error:
         if not isinstance(error, duck.Interrupted | Cancelled) and not over():
             raise RunFailed(explain(error)) from error
@@ -164,4 +179,4 @@ def previewing(table: TablePlan, *, whole: bool, cancelled: Callable[[], bool] =
         message = _("The preview was stopped after %(seconds)s seconds. A run has no such limit.", seconds=seconds)
         raise RunFailed(message) from None
     finally:
-        duck.open_spare()
+        duck.open_spares(1)

@@ -2,13 +2,14 @@
 
 import itertools
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 
 from .. import duck
 from ..context import GLIMPSE_ROWS, Context
 from ..document import Settings
-from ..messages import _
+from ..messages import Message, _
 from ..problems import Invalid
 from ..sql import literal
 from . import text_files
@@ -29,63 +30,51 @@ class _Head:
     rows: list[Row]
     layout: Layout
     complete: bool
+    notes: list[Message]
 
 
 def read_grid(context: Context, path: Path, settings: Settings) -> Grid:
-    if not context.careful and (grid := _hoping_for_regular(path, settings)):
-        context.guessed = True
-        return grid
-    return context.remember((path, repr(settings), context.purpose), lambda: _with_certainty(context, path, settings))
-
-
-def _hoping_for_regular(path: Path, settings: Settings) -> Grid | None:
     """Most files are regular UTF-8. DuckDB throws if one turns out not to be, and the run starts again."""
-    try:
-        if text_files.codec(settings.get("encoding", "utf-8")) != "utf-8" or not text_files.may_be_utf8(path):
-            return None
-        head = _read_head(path, "utf-8", settings)
-    except Invalid:
-        return None
-    return _in_place(path, path, head) if _looks_regular(head) and _ends_with_data(path, head) else None
-
-
-def _with_certainty(context: Context, path: Path, settings: Settings) -> Grid:
-    glimpse = context.purpose == "glimpse"
-    given = settings.get("encoding")
-    encoding = (
-        text_files.codec(given)
-        if given
-        else text_files.detect_encoding(path, megabytes=_GLIMPSE_MEGABYTES if glimpse else None)
-    )
-    head = _read_head(path, encoding, settings)
-    grid = None if glimpse else _if_regular(context, path, head)
+    grid = None if context.careful else _hoping_for_utf8(context, path, settings)
     if grid is None:
-        with text_files.open_text(path, encoding) as file:
-            rows = itertools.islice(head.dialect.rows(text_files.lines(file)), head.layout.start, None)
-            grid = regularised(
-                context, path.name, head.layout, rows, head.dialect.delimiter, GLIMPSE_ROWS if glimpse else None
-            )
-        grid.detected = _detected(head)
-    if not given and not encoding.startswith("utf"):
-        grid.notes.append(_("The text was read as %(encoding)s.", encoding=encoding))
+        key, glimpse = (path, repr(settings), context.purpose), context.purpose == "glimpse"
+        head = context.remember((key, "head"), lambda: _read_head(path, _encoding(path, settings, glimpse), settings))
+        grid = None if glimpse else _in_place(context, path, head)
+        if grid is None or (context.careful and not context.remember((key, "regular"), partial(_reads, context, grid))):
+            return context.remember((key, "rewritten"), lambda: _rewritten(context, path, head))
+    context.guessed |= not context.careful
     return grid
 
 
-def _if_regular(context: Context, path: Path, head: _Head) -> Grid | None:
-    if not _looks_regular(head):
+def _hoping_for_utf8(context: Context, path: Path, settings: Settings) -> Grid | None:
+    if "encoding" in settings or not text_files.may_be_utf8(path):
         return None
-    file = path
-    if head.encoding != "utf-8" or text_files.is_packed(path):
-        file = context.scratch_file(".csv")
-        text_files.write_as_utf8(path, head.encoding, file)
-    if not _ends_with_data(file, head):
+    try:
+        return _in_place(context, path, _read_head(path, "utf-8", settings))
+    except Invalid:
         return None
-    grid = _in_place(path, file, head)
+
+
+def _encoding(path: Path, settings: Settings, glimpse: bool) -> str:
+    if "encoding" in settings:
+        return text_files.codec(settings["encoding"])
+    return text_files.detect_encoding(path, megabytes=_GLIMPSE_MEGABYTES if glimpse else None)
+
+
+def _reads(context: Context, grid: Grid) -> bool:
     try:
         context.database.execute(f"SELECT count(COLUMNS(*)) FROM {grid.relation()}").fetchall()
     except duck.BadInput:
-        return None
-    return grid
+        return False
+    return True
+
+
+def _rewritten(context: Context, path: Path, head: _Head) -> Grid:
+    most = GLIMPSE_ROWS if context.purpose == "glimpse" else None
+    with text_files.open_text(path, head.encoding) as file:
+        rows = itertools.islice(head.dialect.rows(text_files.lines(file)), head.layout.start, None)
+        grid = regularised(context, path.name, head.layout, rows, head.dialect.delimiter, most)
+    return replace(grid, notes=grid.notes + head.notes, detected=_detected(head))
 
 
 def _read_head(path: Path, encoding: str, settings: Settings) -> _Head:
@@ -101,24 +90,33 @@ def _read_head(path: Path, encoding: str, settings: Settings) -> _Head:
     rows = list(dialect.rows(lines, complete=complete))
     if rows and announced_delimiter(lines[0]):
         rows[0] = (1, [])
-    return _Head(encoding, lines, dialect, rows, find_layout(rows, settings), complete)
+    assumed = "encoding" not in settings and not encoding.startswith("utf")
+    notes = [_("The text was read as %(encoding)s.", encoding=encoding)] * assumed
+    return _Head(encoding, lines, dialect, rows, find_layout(rows, settings), complete, notes)
 
 
 def _looks_regular(head: _Head) -> bool:
     """Whether DuckDB's strict reader would see the first rows as Python's did."""
     start, width, dialect = head.layout.start, len(head.layout.names), head.dialect
     above = "".join(head.lines[:start])
+    # A line break inside a cell may be of another kind, as it is in Excel's files.
+    last_lines = [head.lines[number - 2] for number, _cells in head.rows[1:]] + head.lines[-1:] * head.complete
+    spaced = (cell for _line, cells in head.rows for cell in cells if cell[:1] == " ")
     return (
         not (dialect.padded or dialect.escape or head.layout.footer_rows)
         and (dialect.delimiter + dialect.quote).isascii()
         and not any("\0" in line for line in head.lines[:5])
-        and not (dialect.quote and any(f"{dialect.delimiter} {dialect.quote}" in line for line in head.lines))
-        and len({line[len(line.rstrip("\r\n")) :] for line in head.lines} - {""}) == 1
+        and not (dialect.quote and any(cell.lstrip(" ").startswith(dialect.quote) for cell in spaced))
+        and len({_line_end(line) for line in [head.lines[0], *last_lines]} - {""}) == 1
         and start < len(head.rows)
         and head.rows[start][0] == start + 1
         and (start <= 1 or not dialect.quote or dialect.quote not in above)
         and all(len(cells) in (0, width) and type(cells) is not BadQuotes for _line, cells in head.rows[start:])
     )
+
+
+def _line_end(line: str) -> str:
+    return line[len(line.rstrip("\r\n")) :]
 
 
 def _ends_with_data(file: Path, head: _Head) -> bool:
@@ -146,15 +144,22 @@ def _from_the_end(lines: list[str], quote: str) -> Iterator[str]:
     yield lines[-1] if lines else ""
 
 
-def _in_place(origin: Path, file: Path, head: _Head) -> Grid:
-    line, dialect, layout = head.lines[0], head.dialect, head.layout
-    line_end = line[len(line.rstrip("\r\n")) :].encode("unicode_escape").decode()
+def _in_place(context: Context, path: Path, head: _Head) -> Grid | None:
+    """The grid that DuckDB reads by itself, unless the file's start or end shows that it cannot."""
+    if not _looks_regular(head):
+        return None
+    plain = head.encoding == "utf-8" and not text_files.is_packed(path)
+    file = path if plain else text_files.as_utf8(context, path, head.encoding)
+    if not _ends_with_data(file, head):
+        return None
+    dialect, layout = head.dialect, head.layout
+    line_end = _line_end(head.lines[0]).encode("unicode_escape").decode()
     options = (
         f"delim={literal(dialect.delimiter)}, quote={literal(dialect.quote)}, escape={literal(dialect.quote)}, "
         f"new_line='{line_end}', skip={layout.start}"
     )
     sample = [cells for _line, cells in head.rows[layout.start :] if cells]
-    return Grid(origin.name, file, options, layout, sample, notes=layout.notes(), detected=_detected(head))
+    return Grid(path.name, file, options, layout, sample, notes=layout.notes() + head.notes, detected=_detected(head))
 
 
 def _detected(head: _Head) -> dict[str, str]:

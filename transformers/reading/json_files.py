@@ -45,14 +45,6 @@ def encoding_of(path: Path, settings: Settings) -> str:
         return json.detect_encoding(file.read(4)).removesuffix("-sig")
 
 
-def as_utf8(context: Context, path: Path, encoding: str) -> Path:
-    def write() -> Path:
-        text_files.write_as_utf8(path, encoding, file := context.scratch_file(".json"))
-        return file
-
-    return context.remember(("utf-8", path, encoding), write)
-
-
 def line_records(context: Context, path: Path, encoding: str) -> Records:
     def read() -> Iterator[Record]:
         with text_files.open_text(path, encoding) as file:
@@ -61,7 +53,11 @@ def line_records(context: Context, path: Path, encoding: str) -> Records:
                     yield number, line.encode()
 
     def as_lines() -> Path:
-        return path if encoding == "utf-8" and not text_files.is_packed(path) else as_utf8(context, path, encoding)
+        return (
+            path
+            if encoding == "utf-8" and not text_files.is_packed(path)
+            else text_files.as_utf8(context, path, encoding)
+        )
 
     return Records(read, as_lines, path.name, "line", detected={"encoding": encoding})
 

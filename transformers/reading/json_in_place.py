@@ -11,9 +11,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from .. import json_sql, limits
+from ..context import WRONG_GUESS
 from ..sql import file_literal, literal
 from ..types import DIGITS, Type
-from .typed_text import WRONG_GUESS
 
 _GAP = r"[ \t]*"
 _STRING = r'"(?:[^"\\]|\\.)*"'

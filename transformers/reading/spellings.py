@@ -13,7 +13,7 @@ from ..causes import cause_of
 from ..messages import _, with_suggestion
 from ..problems import invalid
 from ..sql import literal, literals
-from ..types import LARGEST_SCALE, Type
+from ..types import LARGEST_SCALE, QUICK_DIGITS, Type
 from . import date_patterns
 
 _PLACES = "<places>"
@@ -42,7 +42,7 @@ _CLOCKS = ["HH:mm:ss", "HH:mm", "HH:mm:ss.SSSSSS", "h:mm:ss a", "h:mm a", "h:mma
 _ISO_DATE = date_patterns.to_regex("yyyy-MM-dd")
 _ISO_CLOCK = r"(?:[01]?\d|2[0-3]):[0-5]\d(?::[0-5]\d(?:\.\d{1,6}0*)?)?"
 _AS_DUCKDB_WRITES = [("integer", "1234.56"), ("decimal", "1234.56"), ("date", "yyyy-MM-dd")]
-_QUICK_DIGITS = 18  # a decimal that DuckDB holds in 64 bits
+_SAFE_DIGITS = 15  # any number with so few is the shortest spelling of a float
 _TRUE, _FALSE = ["true", "t", "yes", "y", "1"], ["false", "f", "no", "n", "0"]
 
 
@@ -84,9 +84,9 @@ class Spelling:
 
     def _shortcut(self, text: str, type: Type) -> str:
         """Most text is spelled just as DuckDB would write its value, which is twice as quick to test as a pattern."""
-        if (self.kind, self.format) not in _AS_DUCKDB_WRITES or type.scale >= _QUICK_DIGITS:
+        if (self.kind, self.format) not in _AS_DUCKDB_WRITES or type.scale >= QUICK_DIGITS:
             return ""
-        value = f"TRY_CAST({text} AS {f'DECIMAL({_QUICK_DIGITS},{type.scale})' if self.mark else type.sql})"
+        value = f"TRY_CAST({text} AS {f'DECIMAL({QUICK_DIGITS},{type.scale})' if self.mark else type.sql})"
         usual_year = f" AND strlen({text}) = 10" * (self.kind == "date")
         return f"WHEN CAST({value} AS VARCHAR) = {text}{usual_year} THEN CAST({value} AS {type.sql})"
 
@@ -115,12 +115,23 @@ def number(kind: str, format: str = "1234.56", *, asked: bool = False, comma_lan
     weak = [_PLAIN_INTEGER, _UNCLEAR_COMMA, _ADDRESS, r"[\d ]+", *[_UNCLEAR_POINT] * (comma_land or mark == ",")]
 
     def convert(text: str, type: Type) -> str:
-        plain = f"translate({text}, {literal(mark + between)}, '.')" if between or mark != "." else text
-        if kind != "float":
-            return _cast(plain, type)
+        plain = text
+        for separator in between:
+            plain = f"replace({plain}, {literal(separator)}, '')"
+        plain = plain if mark == "." else f"replace({plain}, '{mark}', '.')"
         value = _cast(plain, type)
-        whole = f"isfinite({value})" if asked else f"{_digits(f'CAST({value} AS VARCHAR)')} = {_digits(plain)}"
-        return f"CASE WHEN {whole} THEN {value} END"
+        if kind != "float":
+            return value
+        if asked:
+            return f"CASE WHEN isfinite({value}) THEN {value} END"
+        # Comparing the digits always tells whether a float holds the number. The other two tests are quicker.
+        shortest = f"CAST({value} AS VARCHAR)"
+        tests = [
+            f"strlen({text}) <= {_SAFE_DIGITS} AND abs({value}) BETWEEN 1e-300 AND 1e300",
+            f"{shortest} = {plain}",
+            f"{_digits(shortest)} = {_digits(plain)}",
+        ]
+        return f"CASE {' '.join(f'WHEN {test} THEN {value}' for test in tests)} END"
 
     if kind == "integer":
         pattern = f"0|{sign}(?:{whole})" + rf"(?:{point}0+)?" * asked

@@ -13,6 +13,7 @@ from pathlib import Path
 from typing import IO, TextIO
 
 from .. import limits, schema
+from ..context import Context
 from ..messages import _, gettext_noop
 from ..problems import invalid
 
@@ -143,7 +144,14 @@ def lines(file: TextIO) -> Iterator[str]:
         yield line
 
 
-def write_as_utf8(path: Path, encoding: str, target: Path) -> None:
-    with open_text(path, encoding) as source, target.open("w", encoding="utf-8", newline="") as file:
-        for chunk in iter(partial(source.read, _CHUNK), ""):
-            file.write(chunk)
+def as_utf8(context: Context, path: Path, encoding: str) -> Path:
+    """A copy of the text as plain UTF-8."""
+
+    def write() -> Path:
+        target = context.scratch_file(".txt")
+        with open_text(path, encoding) as source, target.open("w", encoding="utf-8", newline="") as file:
+            for chunk in iter(partial(source.read, _CHUNK), ""):
+                file.write(chunk)
+        return target
+
+    return context.remember(("utf-8", path, encoding), write)

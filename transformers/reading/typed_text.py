@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from .. import schema
-from ..context import Context
+from ..context import WRONG_GUESS, Context
 from ..document import Settings
 from ..messages import _, gettext_noop
 from ..problems import Invalid, invalid, within
@@ -20,7 +20,6 @@ from . import doubts
 from .guess import Guess, guess, pinned
 from .spellings import Spelling, matches
 
-WRONG_GUESS = "stockpot: a value does not fit the type that was guessed"
 _FOUND_PER_PASS = 40
 
 _TYPE = schema.type_choice(gettext_noop("Type"), gettext_noop("A value that does not fit it is a row error."))
@@ -196,13 +195,16 @@ def _judge(context: Context, columns: list[_Judged], relation: str, comma_land: 
             if "format" in (column.pin or {}):
                 raise
             unclear.append(column)  # a later row may show which format a pinned type has
-    if not (context.careful or unclear or any(columns[position].guess.type.blank for position in unnamed)):
+    certain = context.careful or unclear or any(columns[position].guess.type.blank for position in unnamed)
+    if not (certain or context.searching):
         return False
     for column in unclear:
         column.values.update(_spread(context, column, relation))
         column.judge(comma_land)
     while columns := [column for column in columns if column.surprise(column.value)]:
         columns = _learn(context, columns, relation, comma_land)
+        if columns and not certain:
+            return False  # the run itself is the next pass
     return True
 
 
@@ -220,7 +222,8 @@ def _learn(context: Context, columns: list[_Judged], relation: str, comma_land: 
         f"coalesce(max_by({each.raw}, {each.weight}, {_FOUND_PER_PASS}) || min({each.raw}, {_FOUND_PER_PASS}), [])"
         for each in columns
     )
-    surprises = context.database.execute(f"SELECT {lists} FROM (SELECT {found} FROM ({relation}))").fetchall()[0]
+    query = f"SELECT {lists} FROM (SELECT {found} FROM ({relation}))"
+    surprises = context.remember(query, lambda: context.database.execute(query).fetchall()[0])
     changed = []
     for column, values in zip(columns, surprises, strict=True):
         if not values:

@@ -9,14 +9,13 @@ from typing import Any
 
 from .. import duck
 from ..causes import cause_of
-from ..context import Context
+from ..context import WRONG_GUESS, Context
 from ..environment import Environment
 from ..messages import Message, _
 from ..planning.plan import Plan, TablePlan
 from ..planning.query import Query, as_other_table, files_read
 from ..planning.stage import ROW_ERROR
 from ..problems import Cancelled, Invalid, Place, Placed, RunFailed
-from ..reading.typed_text import WRONG_GUESS
 from ..sql import read_parquet
 from ..writing.writer import Writer, copy_statement
 from .rejects import Rejects, first_errors
@@ -34,16 +33,17 @@ def run(
     observer = observer or Observer()
     with Context(environment, "run", careful=False) as context:
         context.cancelled = observer.cancelled
-        try:
-            plan = Plan(context, document, overrides).whole()
-            if not (context.guessed and any(table.has_effects for table in plan.tables.values())):
-                return _Run(plan, observer).execute()
-        except (Invalid, RunFailed) as error:
-            # What went wrong may stem from judging a file by its first rows.
-            if not context.guessed or isinstance(error, Cancelled) or observer.cancelled():
-                raise
-        context.careful, context.guessed = True, False
-        return _Run(Plan(context, document, overrides).whole(), observer).execute()
+        while True:
+            try:
+                plan = Plan(context, document, overrides).whole()
+                # Nothing may be sent on a guess, and rows that stay unread cannot prove one wrong.
+                works = (work for table in plan.tables.values() for work in table.works)
+                if not (context.guessed and any(work.effects or work.may_stop for work in works)):
+                    return _Run(plan, observer).execute()
+                context.careful, context.guessed = True, False
+            except (Invalid, RunFailed) as error:
+                if isinstance(error, Cancelled) or observer.cancelled() or not context.take_more_care(error):
+                    raise
 
 
 class _Run:
@@ -74,12 +74,15 @@ class _Run:
             for writer, count, place in self.staged:
                 with self._failures_at(place):
                     writer.finish(count)
-            self._publish()
+            for table in self.tables:
+                reports[table.index].notes += _doubts(table)
+            ordered = [reports[index] for index in sorted(reports)]
+            self._publish(ordered)
         for tidy in self.context.on_success:
             tidy()
         for index in sorted(reports):
             self._log(reports[index], next(table for table in self.tables if table.index == index))
-        return [reports[index] for index in sorted(reports)]
+        return ordered
 
     def _connect(self) -> duck.Connection:
         with self._failures_at(Place()):
@@ -101,10 +104,15 @@ class _Run:
         self.staged.sort(key=lambda each: order.index(each[0]))
         return reports
 
-    def _publish(self) -> None:
+    def _publish(self, reports: list[TableReport]) -> None:
+        receipts = []
+        for writer, _count, place in self.staged:
+            with self._failures_at(place):
+                receipts.append(writer.receipt())
         self.observer.publishing()
         if self.observer.cancelled():
             raise Cancelled
+        self.observer.keep(receipts, reports)
         with ExitStack() as undo:
             for writer, _count, place in sorted(self.staged, key=lambda each: each[0].rank):
                 with self._failures_at(place):
@@ -225,12 +233,6 @@ class _Run:
             raise RunFailed(_("%(place)s: %(message)s", place=place.describe(), message=explain(error))) from error
 
     def _log(self, report: TableReport, table: TablePlan) -> None:
-        doubts = [
-            _("Column “%(name)s”: %(doubt)s", name=name, doubt=reading.doubt)
-            for name, reading in table.source.readings.items()
-            if reading.doubt and reading.choices and not reading.expected
-        ]
-        report.notes += doubts
         counts = _(
             "%(read)s read, %(written)s written, %(rejected)s rejected.",
             read=report.source.rows_in,
@@ -239,6 +241,14 @@ class _Run:
         )
         for message in (*report.notes, counts):
             self.observer.log(_("%(place)s: %(message)s", place=table.place().describe(), message=message))
+
+
+def _doubts(table: TablePlan) -> list[Message]:
+    return [
+        _("Column “%(name)s”: %(doubt)s", name=name, doubt=reading.doubt)
+        for name, reading in table.source.readings.items()
+        if reading.doubt and reading.choices and not reading.expected
+    ]
 
 
 def _withdraw(writer: Writer) -> None:

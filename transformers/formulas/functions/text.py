@@ -32,7 +32,7 @@ def _upper(call: Call) -> Expr:
 
 
 _LOWER = (
-    "lower(CASE WHEN contains({0}, 'Σ') OR contains({0}, 'İ') "
+    "lower(CASE WHEN strlen({0}) > length({0}) AND (contains({0}, 'Σ') OR contains({0}, 'İ')) "
     r"THEN replace(regexp_replace({0}, '(\pL)Σ(\PL|$)', '\1ς\2', 'g'), 'İ', 'i̇') ELSE {0} END)"
 )
 _INITCAP = (
