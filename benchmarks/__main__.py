@@ -7,6 +7,7 @@ from fnmatch import fnmatch
 from pathlib import Path
 
 from .cases import CASES, unmeasured
+from .cases.case import Case
 from .supplies import Supplies
 from .table import INTERFACES, SIZES, Table
 
@@ -28,7 +29,7 @@ def main() -> None:
     options = parser.parse_args()
     if missing := unmeasured():
         raise SystemExit(f"There is no case for: {', '.join(missing)}")
-    cases = {}
+    cases: dict[str, Case] = {}
     for name in (each for each in options.names or ["*"] if each not in _sections()):
         if not (found := {case.name: case for case in CASES if fnmatch(f"{case.name}.", f"{name}.*")}):
             parser.error(f"no case is named {name}; see --list")

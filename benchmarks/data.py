@@ -11,7 +11,9 @@ QUERIES = {
     "towns": "SELECT printf('%05d', id * 7 % 100000) AS code, 'Town ' || id AS town FROM orders WHERE id <= 90000",
     "products": "SELECT id, 'p' || id AS name, id % 97 AS stock FROM orders",
     "measurements": "SELECT *, 1e-9 * id AS share FROM orders",
-    "items": "SELECT id, json_object('name', article, 'price', price) AS item, json_array(region, state) AS tags FROM orders",
+    "items": """
+        SELECT id, json_object('name', article, 'price', price) AS item, json_array(region, state) AS tags
+        FROM orders""",
     "assorted": f"""
         SELECT *, {_MOMENT} AS moment, CAST(epoch({_MOMENT}) AS BIGINT) AS seconds,
             strftime({_MOMENT}, '%Y-%m-%dT%H:%M:%S+01:00') AS stamp, strftime(day, '%d/%m/%Y') AS spelled_day,
@@ -33,7 +35,8 @@ QUERIES = {
         FROM orders""",
     "wide": f"SELECT {_WIDE} FROM orders",
     "essays": """
-        SELECT id, repeat(given_name || ' said, "let it simmer ' || units || ' hours".' || chr(10), 120) || email AS body
+        SELECT id,
+            repeat(given_name || ' said, "let it simmer ' || units || ' hours".' || chr(10), 120) || email AS body
         FROM orders""",
     "sparse": f"SELECT id, {_SPARSE} FROM orders",
     "nested": """

@@ -1,54 +1,28 @@
-"""Timing whole processes in turn. A benchmark module defines `measure(folder, scale)`."""
+"""For the sections outside the table of cases. Each is a module that defines `measure(folder, scale)`."""
 
-import json
-import os
 import statistics
 import subprocess
 import sys
 import time
-from collections.abc import Callable, Sequence
-from pathlib import Path
-from typing import Any
+from collections.abc import Callable
 
-Work = Callable[[], int | None]  # returns its peak memory in MB, if it knows it
-
-
-def process(*command: object, env: dict[str, str] | None = None) -> Work:
-    def work() -> int:
-        child = subprocess.Popen([str(each) for each in command], stderr=subprocess.PIPE, env=os.environ | (env or {}))
-        assert child.stderr
-        errors = child.stderr.read()
-        _pid, status, usage = os.wait4(child.pid, 0)
-        if status:
-            raise SystemExit(errors.decode())
-        return usage.ru_maxrss // (1024 * 1024 if sys.platform == "darwin" else 1024)
-
-    return work
-
-
-def pipeline(folder: Path, tables: Sequence[dict[str, Any]], env: dict[str, str] | None = None) -> Work:
-    file = folder / "pipeline.json"
-    file.write_text(json.dumps({"format": 1, "tables": tables}))
-    return process(sys.executable, "-m", "stockpot", "run", file, env=env)
-
-
-def python(code: str) -> Work:
-    return process(sys.executable, "-c", code)
+Work = Callable[[], object]
 
 
 def sql(statement: str) -> Work:
-    return python(f"import duckdb; duckdb.execute('SET enable_progress_bar = false'); duckdb.execute({statement!r})")
+    code = f"import duckdb; duckdb.execute('SET enable_progress_bar = false'); duckdb.execute({statement!r})"
+    return lambda: subprocess.run([sys.executable, "-c", code], check=True)
 
 
 def compare(name: str, ours: Work, baseline: Work, rounds: int = 3) -> None:
     """Print the median ratio of our time to the baseline's."""
-    times, memory = [], None
+    times = []
     for _round in range(rounds):
         start = time.perf_counter()
-        memory = ours()
+        ours()
         middle = time.perf_counter()
         baseline()
         times.append((middle - start, time.perf_counter() - middle))
     ratio = statistics.median(mine / theirs for mine, theirs in times)
     seconds = statistics.median(mine for mine, _theirs in times)
-    print(f"{name:<58} {ratio:5.2f} x  {seconds:6.2f} s" + (f"  {memory} MB" if memory else ""), flush=True)
+    print(f"{name:<58} {ratio:5.2f} x  {seconds:6.2f} s", flush=True)

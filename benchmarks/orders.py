@@ -1,6 +1,7 @@
 """The data and the job that most benchmarks use: shop orders, made up from their row numbers."""
 
 from pathlib import Path
+from typing import Any
 
 import duckdb
 
@@ -18,7 +19,7 @@ COLUMNS = {
     "rebate": "DECIMAL(18,2)",
     "state": "VARCHAR",
 }
-STEPS = [
+STEPS: list[dict[str, Any]] = [
     {"type": "calculated_column", "column": "net", "formula": "round(price * units * (1 - coalesce(rebate, 0)), 2)"},
     {"type": "filter", "condition": "state <> 'void' AND net >= 40"},
     {"type": "calculated_column", "column": "buyer", "formula": "upper(family_name) || ', ' || given_name"},

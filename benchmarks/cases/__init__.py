@@ -1,6 +1,6 @@
 """The table of cases: at least one for each entry of the catalogue, and the shapes of data."""
 
-from transformers import catalogue
+from transformers.catalogue import SOURCES, STEPS, TARGETS, VALUES
 
 from . import batch_steps, ends, shapes, steps, values
 
@@ -8,7 +8,6 @@ CASES = [*ends.CASES, *steps.CASES, *batch_steps.CASES, *values.CASES, *shapes.C
 
 
 def unmeasured() -> list[str]:
-    groups = {"source": catalogue.SOURCES, "target": catalogue.TARGETS, "step": catalogue.STEPS}
-    entries = {f"{group}.{name}" for group, each in groups.items() for name in each.names()}
-    entries |= {f"value.{name}" for name in catalogue.VALUES.names()}
+    groups = (SOURCES, TARGETS, STEPS, VALUES)
+    entries = {f"{each.group.removesuffix('s')}.{name}" for each in groups for name in each.names()}
     return sorted(entries - {case.entry for case in CASES})

@@ -37,7 +37,7 @@ with sqlite3.connect(target) as file:
 """
 _PSQL = """
 import subprocess
-subprocess.run([psql, database, "--quiet", "--command", "SET datestyle = ISO", "--command", f"\\\\copy {0} CSV HEADER"], check=True)
+subprocess.run([psql, database, "-q", "-c", "SET datestyle = ISO", "-c", f"\\\\copy {0} CSV HEADER"], check=True)
 """
 _READ_API = """
 import duckdb, json, pyarrow, urllib.request

@@ -1,5 +1,7 @@
 """Whole jobs, and data of awkward shapes. A wide or long table has about as many bytes as 5 million orders."""
 
+from typing import Any
+
 from .. import orders
 from .case import Case, Settings
 
@@ -31,16 +33,16 @@ def _hundred_steps() -> Case:
     return Case("shape.100_steps", steps, f"SELECT * EXCLUDE email RENAME (day AS placed) FROM {query}", rows=2_000_000)
 
 
-def _rejected(name: str, steps: list[Settings], **more: object) -> Case:
+def _rejected(name: str, steps: list[Settings], **more: Any) -> Case:
     failing = "(SELECT row_number() OVER () AS n, * FROM given) WHERE TRY_CAST(units AS BIGINT) IS NULL"
     return Case(
         f"shape.rejected.{name}",
         steps,
         "FROM (SELECT * REPLACE (TRY_CAST(units AS BIGINT) AS units) FROM given) WHERE units IS NOT NULL",
-        rejects_query="SELECT 'units' AS step, n AS row, 'It is not an integer.' AS reason, {'units': units} AS values, "
+        rejects_query="SELECT 'units' AS step, n AS row, 'Not an integer.' AS reason, {'units': units} AS values, "
         f"struct_pack(*COLUMNS(* EXCLUDE n)) AS data FROM {failing}",
         data="spoiled",
-        **more,  # type: ignore[arg-type]
+        **more,
     )
 
 

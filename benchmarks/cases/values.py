@@ -91,7 +91,8 @@ CASES = [
         "time_offset",
         "stamp",
         {"offset": "+05:30"},
-        "strftime(make_timestamp(epoch_us(CAST(stamp AS TIMESTAMPTZ))) + INTERVAL 330 MINUTE, '%Y-%m-%dT%H:%M:%S+05:30')",
+        "strftime(make_timestamp(epoch_us(CAST(stamp AS TIMESTAMPTZ))) + INTERVAL 330 MINUTE, "
+        "'%Y-%m-%dT%H:%M:%S+05:30')",
     ),
     _value(
         "timestamp",

@@ -36,7 +36,7 @@ print(Token.issue(user, "benchmarks"), client.session.session_key)
 """
 _CONNECTION = """
 from pipelines.models import Connection
-Connection.objects.get_or_create(name={name!r}, kind="postgresql", owner=User.objects.get(), defaults={{"address": {url!r}}})
+Connection.objects.create(name={name!r}, kind="postgresql", owner=User.objects.get(), address={url!r})
 """
 _CSRF = "b" * 32  # any value will do that is the same in the cookie and the header
 
