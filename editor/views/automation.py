@@ -8,7 +8,6 @@ from zoneinfo import ZoneInfo
 import msgspec
 from django.conf import settings
 from django.contrib import messages
-from django.core.exceptions import PermissionDenied
 from django.db.models import Max
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
@@ -46,7 +45,7 @@ def automation(request: HttpRequest, pipeline: Pipeline) -> HttpResponse:
         trigger = _blank(pipeline, request.GET.get("kind"))
     if request.method != "POST":
         return _page(request, pipeline, trigger)
-    _require_say(request, pipeline, trigger)
+    triggers.require_say(request.user, trigger)
     is_new = trigger.pk is None
     secret = triggers.new_secret(trigger) if is_new and trigger.kind == Trigger.Kind.WEBHOOK else ""
     try:
@@ -70,10 +69,8 @@ def _fill(request: HttpRequest, trigger: Trigger) -> None:
         trigger.cron, trigger.zone = request.POST.get("cron", ""), request.POST.get("zone", "").strip()
     elif trigger.kind == Trigger.Kind.WEBHOOK:
         trigger.takes_parameters = "takes_parameters" in request.POST
-    elif upstream := access.permitted(request.user, Pipeline).filter(pk=number(request.POST.get("upstream"))).first():
-        trigger.upstream = upstream
     else:
-        raise Refused(_("Choose the pipeline that this one follows."))
+        triggers.follow(trigger, number(request.POST.get("upstream")), request.user)
 
 
 def _saved(request: HttpRequest, trigger: Trigger, secret: str) -> HttpResponse:
@@ -81,11 +78,6 @@ def _saved(request: HttpRequest, trigger: Trigger, secret: str) -> HttpResponse:
         return _page(request, trigger.pipeline, _blank(trigger.pipeline), secret=secret, hook=trigger)
     messages.success(request, _("The trigger is on, and runs as you."))
     return redirect(trigger)
-
-
-def _require_say(request: HttpRequest, pipeline: Pipeline, thing: Trigger | Recipient) -> None:
-    if thing.pk and thing.user_id != request.user.pk and not access.may(request.user, pipeline, Right.EDIT):
-        raise PermissionDenied(_("Only %(user)s and the pipeline's editors can change this.") % {"user": thing.user})
 
 
 def _reason(error: Refused | Invalid) -> str:
@@ -152,12 +144,11 @@ def times(request: HttpRequest, pipeline: Pipeline) -> HttpResponse:
 @posting_needs(Right.RUN)
 def act_on_trigger(request: HttpRequest, pipeline: Pipeline, trigger_id: int) -> HttpResponse:
     trigger, action = get_object_or_404(pipeline.triggers, pk=trigger_id), request.POST.get("action")
-    _require_say(request, pipeline, trigger)
+    triggers.require_say(request.user, trigger)
     if action == "pause":
         triggers.pause(trigger, request.user)
     elif action == "delete":
-        audit.record(request.user, audit.Action.DELETED, trigger)
-        trigger.delete()
+        triggers.delete(trigger, request.user)
     else:
         secret = triggers.new_secret(trigger) if action == "renew" and trigger.kind == Trigger.Kind.WEBHOOK else ""
         try:
@@ -184,7 +175,7 @@ def add_recipient(request: HttpRequest, pipeline: Pipeline) -> HttpResponse:
 @posting_needs(Right.RUN)
 def act_on_recipient(request: HttpRequest, pipeline: Pipeline, recipient_id: int) -> HttpResponse:
     recipient = get_object_or_404(pipeline.recipients, pk=recipient_id)
-    _require_say(request, pipeline, recipient)
+    triggers.require_say(request.user, recipient)
     if request.POST.get("action") == "delete":
         audit.record(request.user, audit.Action.DELETED, recipient, pipeline.name)
         recipient.delete()
@@ -198,11 +189,7 @@ def act_on_recipient(request: HttpRequest, pipeline: Pipeline, recipient_id: int
 @require_POST
 @pipeline_view
 def reset_watermark(request: HttpRequest, pipeline: Pipeline, watermark_id: int) -> HttpResponse:
-    watermark = get_object_or_404(pipeline.watermarks, pk=watermark_id)
-    if pipeline.watermarks.filter(holder__in=watermarks.holding()).exists():
-        raise Refused(_("A run is using the watermark. Reset it once that has ended."))
-    pipeline.watermarks.filter(pk=watermark.pk).update(value=None, moved=None)
-    audit.record(request.user, audit.Action.DELETED, watermark, pipeline.name)
+    watermarks.reset(get_object_or_404(pipeline.watermarks, pk=watermark_id), request.user)
     messages.success(request, _("The next run reads all rows again."))
     return redirect("automation", pipeline.pk)
 

@@ -37,7 +37,7 @@ class View(GenericAPIView):
         return access.permitted(self.request.user, Pipeline)
 
     def pipeline(self) -> Pipeline:
-        right = Right.VIEW if self.request.method in SAFE_METHODS else self.needs.get(self.request.method, Right.EDIT)
+        right = self.needs.get(self.request.method, Right.VIEW if self.request.method in SAFE_METHODS else Right.EDIT)
         return access.find(self.request.user, Pipeline, right, pk=self.kwargs["pipeline"])
 
     def version(self, pipeline: Pipeline) -> int:

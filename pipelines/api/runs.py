@@ -55,6 +55,14 @@ class Cancel(_RunView):
         return Response(shapes.RunWhole(self.run()).data)
 
 
+class Retry(_RunView):
+    @described("runs_retry", shapes.RunWhole, 201, request=None)
+    def post(self, request: Request, pipeline: int, run: int) -> Response:
+        """Run it again with the same revision and parameters. Asking twice gives the same new run."""
+        found = self.run()
+        return Response(shapes.RunWhole(runs.retry(found, found.revision, request.user)).data, 201)
+
+
 class Download(_RunView):
     @described("runs_download", OpenApiTypes.BINARY)
     def get(self, request: Request, pipeline: int, run: int, name: str) -> FileResponse:

@@ -2,7 +2,7 @@ from django.urls import URLPattern, URLResolver, include, path
 from django.views.generic import TemplateView
 from drf_spectacular.views import SpectacularJSONAPIView
 
-from . import catalogue, hooks, pipelines, preview, runs, tables
+from . import automation, catalogue, hooks, pipelines, preview, runs, shares, tables
 
 app_name = "api"
 _pipeline = [
@@ -20,6 +20,13 @@ _pipeline = [
     path("runs/<int:run>/", runs.OneRun.as_view()),
     path("runs/<int:run>/cancel/", runs.Cancel.as_view()),
     path("runs/<int:run>/files/<str:name>", runs.Download.as_view()),
+    path("runs/<int:run>/retry/", runs.Retry.as_view()),
+    path("triggers/", automation.Triggers.as_view()),
+    path("triggers/<int:trigger>/", automation.OneTrigger.as_view()),
+    path("watermarks/", automation.Watermarks.as_view()),
+    path("watermarks/<int:watermark>/", automation.OneWatermark.as_view()),
+    path("shares/", shares.Shares.as_view()),
+    path("shares/<int:share>/", shares.OneShare.as_view()),
 ]
 urlpatterns: list[URLPattern | URLResolver] = [
     path("", TemplateView.as_view(template_name="api/reference.html"), name="reference"),

@@ -6,6 +6,7 @@ from contextlib import suppress
 from typing import Any
 
 import msgspec
+from django.core.exceptions import PermissionDenied
 from django.db import transaction
 from django.db.models import F
 from django.utils import timezone
@@ -17,7 +18,7 @@ from transformers.problems import Invalid, RunFailed
 
 from ..models import Pipeline, Run
 from ..models.tokens import digest_of
-from ..models.triggers import Trigger
+from ..models.triggers import Recipient, Trigger
 from ..people import access, audit
 from ..people.access import Right
 from ..refusals import Refused
@@ -56,9 +57,28 @@ def save(trigger: Trigger, user: Any) -> None:
     audit.record(user, audit.Action.CREATED if is_new else audit.Action.CHANGED, trigger)
 
 
+def follow(trigger: Trigger, pipeline_id: int | None, user: Any) -> None:
+    """It counts once the trigger is saved."""
+    if not (upstream := access.permitted(user, Pipeline).filter(pk=pipeline_id or 0).first()):
+        raise Refused(gettext("Choose the pipeline that this one follows."))
+    trigger.upstream = upstream
+
+
 def pause(trigger: Trigger, user: Any) -> None:
     Trigger.objects.filter(pk=trigger.pk).update(enabled=False)
     audit.record(user, audit.Action.PAUSED, trigger)
+
+
+def delete(trigger: Trigger, user: Any) -> None:
+    audit.record(user, audit.Action.DELETED, trigger)
+    trigger.delete()
+
+
+def require_say(user: Any, thing: Trigger | Recipient) -> None:
+    """For someone who may run its pipeline."""
+    if thing.pk and thing.user_id != user.pk and not access.may(user, thing.pipeline, Right.EDIT):
+        message = gettext("Only %(user)s and the pipeline's editors can change this.")
+        raise PermissionDenied(message % {"user": thing.user})
 
 
 def new_secret(trigger: Trigger) -> str:

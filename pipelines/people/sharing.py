@@ -13,13 +13,15 @@ from .rights import Right
 
 
 @transaction.atomic
-def share(by: Any, thing: Any, holder: Any, right: Right) -> None:
+def share(by: Any, thing: Any, holder: Any, right: Right) -> Share:
     """`holder` is a user or a group. A right that they hold already is replaced."""
     if holder == thing.owner:
         raise Refused(_("The owner has every right already."))
     kind = "group" if isinstance(holder, Group) else "user"
-    Share.objects.update_or_create(**{FIELD_FOR[type(thing)]: thing, kind: holder}, defaults={"right": right})
+    between = {FIELD_FOR[type(thing)]: thing, kind: holder}
+    given, _is_new = Share.objects.update_or_create(**between, defaults={"right": right})
     audit.record(by, audit.Action.SHARED, thing, f"{kind} {holder}: {right.name.lower()}")
+    return given
 
 
 @transaction.atomic

@@ -2,8 +2,10 @@
 
 import time
 from collections.abc import Callable
+from typing import Any
 
 from django.db.models import Q, QuerySet
+from django.utils.translation import gettext as _
 
 from transformers.databases.watermark import Store
 from transformers.planning.parameters import Value
@@ -11,6 +13,8 @@ from transformers.problems import Cancelled
 
 from ..models import Run
 from ..models.triggers import Watermark
+from ..people import audit
+from ..refusals import Refused
 
 
 class RunWatermarks(Store):
@@ -37,7 +41,7 @@ class RunWatermarks(Store):
             from .publications import settle  # which imports this module
 
             settle(holder)  # here, since this may be the only worker left
-            if holding().filter(pk=holder).exists():
+            if _holding().filter(pk=holder).exists():
                 return False
         return bool(self._all.filter(pk=number, holder=holder).update(holder=self._run))
 
@@ -45,6 +49,13 @@ class RunWatermarks(Store):
         self.reached[key] = value
 
 
-def holding() -> QuerySet[Run]:
+def _holding() -> QuerySet[Run]:
     """The runs that may yet move the watermarks that they have taken."""
     return Run.objects.filter(Q(status=Run.Status.RUNNING) | Q(attempts__publication__isnull=False))
+
+
+def reset(watermark: Watermark, user: Any) -> None:
+    if watermark.pipeline.watermarks.filter(holder__in=_holding()).exists():
+        raise Refused(_("A run is using the watermark. Reset it once that has ended."))
+    Watermark.objects.filter(pk=watermark.pk).update(value=None, moved=None)
+    audit.record(user, audit.Action.DELETED, watermark, watermark.pipeline.name)

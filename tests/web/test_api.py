@@ -3,6 +3,7 @@ from decimal import Decimal
 
 import pytest
 from django.test import Client
+from django.utils import timezone
 
 from pipelines.api import urls
 from pipelines.models.tokens import Token
@@ -115,3 +116,44 @@ def test_the_reference_page_can_import_with_the_session(owner):
     token = str(browser.get("/api/").context["csrf_token"])
     for headers, status in (({}, 403), ({"X-CSRFToken": token}, 201)):
         assert browser.post("/api/pipelines/", to_json(FILE), "application/json", headers=headers).status_code == status
+
+
+def test_triggers_are_added_paused_and_deleted(api, pipeline, make, stranger):
+    at = f"pipelines/{pipeline.pk}/"
+    api("POST", at + "revisions/")
+    schedule = api("POST", at + "triggers/", {"kind": "schedule", "cron": "@daily", "zone": "Asia/Tokyo"}, 201)
+    assert (schedule["cron"], schedule["due"][10:], "secret" in schedule) == ("0 0 * * *", "T15:00:00Z", False)
+    assert not api("PUT", f"{at}triggers/{schedule['id']}/", schedule | {"enabled": False})["enabled"]
+    assert "field 2" in api("POST", at + "triggers/", {"kind": "schedule", "cron": "0 25 * * *"}, 422)["detail"]
+    api("POST", at + "triggers/", {"kind": "pipeline", "upstream": make(user=stranger).pk}, 422)
+    api("DELETE", f"{at}triggers/{schedule['id']}/", status=204)
+
+    hook = api("POST", at + "triggers/", {"kind": "webhook"}, 201)
+    called = Client().post(f"/api/hooks/{hook['id']}/", headers={"Authorization": f"Bearer {hook.pop('secret')}"})
+    assert called.status_code == 202 and api("GET", at + "triggers/") == [hook]
+
+
+def test_a_share_gives_and_takes_a_right(api, pipeline, stranger):
+    at, theirs = f"pipelines/{pipeline.pk}/", Api(stranger)
+    api("POST", at + "shares/", {"user": "nobody", "right": "view"}, 422)
+    share = api("POST", at + "shares/", {"user": "stranger", "right": "view"}, 201)
+    assert api("GET", at + "shares/")["results"] == [
+        {"id": share["id"], "user": "stranger", "group": None, "right": "view"}
+    ]
+    theirs("GET", at)
+    api("DELETE", f"{at}shares/{share['id']}/", status=204)
+    theirs("GET", at, status=404)
+
+
+def test_a_cancelled_run_is_retried_once_and_a_watermark_is_reset(api, pipeline):
+    at = f"pipelines/{pipeline.pk}/"
+    api("POST", at + "revisions/")
+    run = f"{at}runs/{api('POST', at + 'runs/', {}, 201)['id']}/"
+    api("POST", run + "retry/", status=422)
+    api("POST", run + "cancel/")
+    assert api("POST", run + "retry/", status=201) == api("POST", run + "retry/", status=201)
+
+    pipeline.watermarks.create(key="k", label="orders", value=Decimal("1.50"), moved=timezone.now())
+    [mark] = api("GET", at + "watermarks/")["results"]
+    api("DELETE", f"{at}watermarks/{mark['id']}/", status=204)
+    assert mark["value"] == "1.50" and pipeline.watermarks.get().value is None

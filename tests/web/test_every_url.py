@@ -22,6 +22,7 @@ OWNED = r"<int:(pipeline|pipeline_id|cookbook_id)>|^/connections/<"
 # Reading needs View and writing needs Edit, except for these.
 NEEDS = [
     (r"GET .*/sharing/$", Right.OWN),
+    (r".*/shares/", Right.OWN),
     (r"(POST|PUT|DELETE) .*(/sharing/|/connections/.*/delete/|<int:pipeline_id>/delete/)$", Right.OWN),
     (r"DELETE /api/pipelines/<int:pipeline>/$", Right.OWN),
     (r"(POST|PUT|DELETE) .*/(run|runs|cancel|retry|automation|(triggers|recipients)(/<.*>)?)/$", Right.RUN),
@@ -66,6 +67,7 @@ def things(pipeline, owner, tmp_path):
         "connection": Connection.objects.create(name="files", kind="folder", owner=owner, address=str(tmp_path)),
         "trigger": pipeline.triggers.create(kind="webhook", user=owner),
         "recipient": pipeline.recipients.create(kind="email", user=owner, address="cook@example.com", language="en"),
+        "share": pipeline.shares.create(group=Group.objects.create(name="nobody"), right=Right.VIEW),
         "watermark": pipeline.watermarks.create(key="k", moved=timezone.now()),
     }
 
@@ -117,7 +119,12 @@ def test_each_right_opens_exactly_its_urls(client, things, owner, django_user_mo
         reached |= {route} if owners not in (404, 405) else set()
         for right, visitor in visitors.items():
             expected = 405 if owners == 405 else 404 if not right else 403 if right < needed(method, route) else owners
-            if right == Right.RUN and owners != 405 and re.search(r"/(triggers|recipients)/<", route):
+            if (
+                right == Right.RUN
+                and owners != 405
+                and method != "GET"
+                and re.search(r"/(triggers|recipients)/<", route)
+            ):
                 expected = 403  # they are the owner's own
             status = ask(visitor, method, route, things).status_code
             # Run applies the unfinished draft for an editor, but starts the last revision for a runner.
