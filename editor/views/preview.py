@@ -16,11 +16,13 @@ from .. import grid, workspace
 from ..step_panels import command
 from ..workspace import Workspace
 from .access import abandoned, number, pipeline_view
+from .turns import in_turn
 
 _ERRORS_SHOWN = 20
 _LOG_LINES_SHOWN = 50
 
 
+@in_turn
 @pipeline_view
 def preview(request: HttpRequest, pipeline: Pipeline, index: int, part: str) -> HttpResponse:
     whole = bool(request.GET.get("all"))

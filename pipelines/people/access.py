@@ -4,6 +4,7 @@
 go with their pipeline. Being an administrator gives no right here.
 """
 
+from functools import lru_cache
 from typing import Any, TypeVar
 
 from django.contrib.auth import get_user_model
@@ -31,9 +32,15 @@ _LACKING = {
 def permitted(user: Any, model: type[M], right: Right = Right.VIEW) -> QuerySet[M]:
     """Those to which a user, or a user's id, has that right. Each has the highest one held as `right`.
 
-    Nothing is remembered, so a right that is taken away is gone at once.
+    No answer is remembered, so a right that is taken away is gone at once.
     """
-    user_id = getattr(user, "pk", user) or 0
+    found: QuerySet[M] = _query(getattr(user, "pk", user) or 0, model, right).all()
+    return found
+
+
+@lru_cache(maxsize=512)
+def _query(user_id: int, model: type[Model], right: Right) -> QuerySet[Any]:
+    """Only ever copied, never evaluated. Building it would take a tenth of a keystroke's time."""
     holder = Q(user=user_id) | Q(group__in=Group.objects.filter(user=user_id))
     shared = Share.objects.filter(holder, **{FIELD_FOR[model]: OuterRef("pk")}).order_by("-right").values("right")
     given: Any = Coalesce(Subquery(shared[:1]), 0, output_field=IntegerField())
@@ -41,8 +48,7 @@ def permitted(user: Any, model: type[M], right: Right = Right.VIEW) -> QuerySet[
         given = Greatest(given, Case(When(shared=True, then=Right.RUN.value), default=0))
     held = Case(When(owner=user_id, then=Value(Right.OWN.value)), default=given, output_field=IntegerField())
     is_active = Exists(get_user_model().objects.filter(pk=user_id, is_active=True))
-    found: QuerySet[M] = model._default_manager.annotate(right=held).filter(is_active, right__gte=right)
-    return found
+    return model._default_manager.annotate(right=held).filter(is_active, right__gte=right)
 
 
 def may(user: Any, thing: Model, right: Right) -> bool:

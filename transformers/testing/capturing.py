@@ -114,7 +114,7 @@ def _looked_up(table: TablePlan) -> list[TablePlan]:
 
 def _other(preview: Preview, other: TablePlan, given: list[Record]) -> Settings:
     """A small table whole. Of a large one, the rows whose join keys occur in the given rows, or else its first."""
-    source, last = Preview(other, preview.connection, whole=True), len(other.marks) - 1
+    source, last = Preview(other, lambda: preview.connection, whole=True), len(other.marks) - 1
     columns = other.marks[last].columns
     rows = _records(source, last, f"LIMIT {_OTHER_ROWS + 1}")
     if len(rows) > _OTHER_ROWS:
