@@ -18,7 +18,7 @@ from ..people.rights import Right
 from ..refusals import Refused
 from . import shapes
 from .base import VERSION, View, described
-from .protocol import WholeFile, as_json
+from .protocol import Unread, WholeFile, as_json
 
 _FILE = {"application/json": OpenApiTypes.OBJECT, "application/octet-stream": OpenApiTypes.BINARY}
 
@@ -96,6 +96,8 @@ class Revisions(View):
 
 
 class Uploads(View):
+    parser_classes = [Unread]
+
     @described("uploads_list", shapes.UploadSummary(many=True))
     def get(self, request: Request, pipeline: int) -> Response:
         return self.page(self.pipeline().uploads.all(), shapes.UploadSummary)

@@ -56,6 +56,15 @@ class WholeFile(parsers.BaseParser):
         return parsers.DataAndFiles(QueryDict(), MultiValueDict({"file": [ContentFile(body(stream), "pipeline")]}))
 
 
+class Unread(parsers.BaseParser):
+    """Leaves the body to the view. The check for forged requests would otherwise read it in search of a form."""
+
+    media_type = "*/*"
+
+    def parse(self, stream: Any, media_type: Any = None, parser_context: Any = None) -> Any:
+        return QueryDict()
+
+
 class ExactRenderer(renderers.BaseRenderer):
     """Decimals are written as numbers, with all their digits."""
 

@@ -8,7 +8,7 @@ from django.db import transaction
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
-from transformers import limits
+from transformers import limits, messages
 from transformers.document import FORMAT, Document, from_json, to_json
 from transformers.problems import invalid
 
@@ -20,11 +20,14 @@ from . import commands
 
 _UNDO_STEPS = 100
 _PARTS = ("source", "target", "rejects", "tests")
+_NULL_IN_NAME = messages._("A name cannot hold a null character.")
 
 
 def create(owner: Any, document: Document) -> Pipeline:
     if not commands.may_change(owner.pk, {}, document):
         raise invalid(commands.REFUSAL)
+    if _has_null_in_name(document):
+        raise invalid(_NULL_IN_NAME)
     with transaction.atomic():
         pipeline = Pipeline.objects.create(owner=owner)
         pipeline.actor_id, pipeline.right = owner.pk, Right.OWN
@@ -94,7 +97,14 @@ def undo(pipeline: Pipeline, version: int, *, redo: bool = False) -> None:
         audit.record_edit(pipeline)
 
 
+def _has_null_in_name(document: Document) -> bool:
+    """Names have columns of their own, in which PostgreSQL takes no such character."""
+    return any("\0" in str(each.get("name")) for each in (document, *document["tables"]))
+
+
 def _check_limits(document: Document) -> None:
+    if _has_null_in_name(document):
+        raise Refused(_NULL_IN_NAME.render(_))
     if len(document["tables"]) > limits.TABLES:
         raise Refused(_("A pipeline can have at most %(limit)s tables.") % {"limit": limits.TABLES})
     if any(len(table.get("steps", [])) > limits.STEPS for table in document["tables"]):

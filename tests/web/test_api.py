@@ -157,3 +157,20 @@ def test_a_cancelled_run_is_retried_once_and_a_watermark_is_reset(api, pipeline)
     [mark] = api("GET", at + "watermarks/")["results"]
     api("DELETE", f"{at}watermarks/{mark['id']}/", status=204)
     assert mark["value"] == "1.50" and pipeline.watermarks.get().value is None
+
+
+def test_a_null_character_in_a_name_is_refused(api, pipeline):
+    assert "null character" in api("POST", "pipelines/", FILE | {"name": "a\0"}, 422)["detail"]
+    assert "null character" in api("POST", f"pipelines/{pipeline.pk}/tables/", {"name": "a\0"}, 422)["detail"]
+
+
+@pytest.mark.parametrize("type", ["application/octet-stream", "application/json"])
+def test_a_signed_in_browser_can_upload_as_the_reference_does(owner, pipeline, type):
+    (browser := Client(enforce_csrf_checks=True)).force_login(owner)
+    browser.get("/")
+    headers = {"X-CSRFToken": browser.cookies["stockpot_csrf"].value}
+    assert (
+        browser.post(f"/api/pipelines/{pipeline.pk}/uploads/?name=a.json", "[1]", type, headers=headers).status_code
+        == 201
+    )
+    assert pipeline.uploads.get(name="a.json").path.read_text() == "[1]"
