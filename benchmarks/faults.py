@@ -20,12 +20,12 @@ def _outcome(team: Cluster, run: StartedRun, *, appends: bool) -> str:
     loaded = team.sql("SELECT n, total FROM loaded ORDER BY n")
     team.sql("TRUNCATE loaded")
     as_csv = ("n,total\n" + "".join(f"{n},{total}\n" for n, total in loaded)).encode()
-    if state["status"] == "succeeded":
-        is_right = (as_csv if appends else run.file("out.csv")) == expected
-        was_repeated = any("starts again" in line["message"] for line in state["log"])
-        return "WRONG" if not is_right else "right, after starting again" if was_repeated else "right"
-    is_clear = appends and "not started again" in state["failures"][-1] and (not loaded or as_csv == expected)
-    return "failed clearly while publishing, with the table whole" if is_clear else f"WRONG: {state['failures']}"
+    if state["status"] != "succeeded":
+        return f"WRONG: {state['failures']}"
+    if (as_csv if appends else run.file("out.csv")) != expected:
+        return "WRONG"
+    log = " ".join(line["message"] for line in state["log"])
+    return "right" + ", lost while publishing" * ("was publishing" in log) + ", started again" * ("starts again" in log)
 
 
 def measure(folder: Path, scale: float) -> None:
