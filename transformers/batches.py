@@ -3,7 +3,8 @@
 `Flow.batch` takes a `Process`. It gets the batches of its input columns in row order, and yields one `Answer` for
 each, in order; it may read ahead. If it returns early, the remaining rows get null outputs. Answers after the last
 batch are rows from nowhere. It raises `RunFailed` to fail the step, and leaves row errors and dropping to SQL over its
-outputs. Unless it is declared to have effects, it may be started again from the first row.
+outputs. Unless it is declared to have effects, it may be started again from the first row,
+and its batches may be shorter than `rows_per_batch`.
 """
 
 from __future__ import annotations

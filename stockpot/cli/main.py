@@ -201,6 +201,7 @@ def _run(options: argparse.Namespace) -> int:
     # Searching the modules for garbage, as they load and again on the way out, would take a tenth of a small run.
     gc.set_threshold(50_000)
     atexit.register(gc.freeze)
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # Arrow imports NumPy, whose idle threads would spin
 
     from transformers import duck
 

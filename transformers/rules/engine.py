@@ -117,6 +117,16 @@ class Engine:
             if uses[rule.target.text] == 1 and not (rule.extraction.convert or rule.extraction.expression)
         }
 
+    def sole_writers(self) -> dict[str, str]:
+        """For the top-level fields that only the rules of one selector can write, that selector."""
+        if not self.extracts or any(rule.is_opaque for each in self.selectors for rule in each.followers):
+            return {}
+        writers: dict[str, set[str]] = {}
+        for each in self.selectors:
+            for target in [rule.target for rule in each.extractors] + [rule.target for rule in each.followers]:
+                writers.setdefault(target.root, set()).add(each.query.text)
+        return {name: min(selectors) for name, selectors in writers.items() if len(selectors) == 1}
+
     def apply(self, records: Sequence[Record]) -> list[Record]:
         """The records that come out. Raises `RunFailed` if a rule fails on one."""
         work = self.run(self.start(Records(records)))

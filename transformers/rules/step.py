@@ -6,13 +6,13 @@ import gc
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from itertools import repeat
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from ..batches import Answer, Job
 from ..context import Context
 from ..document import Settings
 from ..flow import Flow
-from ..messages import _
+from ..messages import Message, _
 from ..problems import invalid, within
 from ..rows import Fault
 from ..types import BOOLEAN, JSON, TEXT, Column, Type, lookup, unique_names
@@ -31,6 +31,7 @@ if TYPE_CHECKING:
     import pyarrow as pa
 
 ROWS_PER_BATCH = 16_384
+_DROPPED: Record = {}
 
 
 def scope_of(context: Context, settings: Settings) -> Scope:
@@ -73,6 +74,11 @@ class RulesStep:
         self.types |= {name: JSON for name in settings.get("json_columns", []) if name in self.types}
         followers = (each for selector in engine.selectors for each in selector.followers)
         self.may_stray = any(each.is_opaque for each in followers)
+        # A column that one selector alone writes is looked for only in that selector's rows.
+        self.by_writer: dict[str | None, list[str]] = {}
+        writers = engine.sole_writers()
+        for name in self.types:
+            self.by_writer.setdefault(writers.get(name), []).append(name)
         self.reads_carried = self.carried is not None and "selection" not in engine.phases
 
     def build(self, flow: Flow) -> None:
@@ -134,20 +140,23 @@ class RulesStep:
         import pyarrow as pa
         import pyarrow.compute as pc
 
-        loaded: Sequence[Any] = work.loaded()
-        records: list[Record] = [loaded[row] for row in work.alive]
-        errors = {}
-        if self.may_stray and (strays := set().union(*records) - self.types.keys()):
-            message = _("An operation wrote “%(name)s”, which it does not declare.", name=min(map(str, strays)))
-            errors = {position: message for position, record in enumerate(records) if not strays.isdisjoint(record)}
-        arrays = {
-            name: tables.array_of(name, type, list(map(dict.get, records, repeat(name))), errors)
-            for name, type in self.types.items()
-            if name not in copied
-        }
-        work.errors |= {work.alive[position]: message for position, message in errors.items()}
-        places = pc.inverse_permutation(pa.array(work.alive, pa.int32()), max_index=work.source.count - 1)
-        columns = [copied[name] if name in copied else arrays[name].take(places) for name in self.types]
+        loaded, made = work.loaded(), dict(copied)
+        if self.may_stray:
+            for row in work.alive:
+                if strays := (loaded[row] or {}).keys() - self.types.keys():
+                    name = min(map(str, strays))
+                    work.errors[row] = _("An operation wrote “%(name)s”, which it does not declare.", name=name)
+        for selector, names in self.by_writer.items():
+            rows = work.alive if selector is None else work.matches[selector]
+            records = [loaded[row] or _DROPPED for row in rows]
+            places = pc.inverse_permutation(pa.array(rows, pa.int32()), max_index=work.source.count - 1)
+            for name in (name for name in names if name not in copied):
+                errors: dict[int, Message] = {}
+                values = list(map(dict.get, records, repeat(name)))
+                made[name] = tables.array_of(name, self.types[name], values, errors).take(places)
+                for position, message in errors.items():
+                    work.errors.setdefault(rows[position], message)
+        columns = [made[name] for name in self.types]
         if work.errors:
             failed = _marks(list(work.errors), work.source.count)
             return [pc.if_else(failed, None, column) for column in columns]

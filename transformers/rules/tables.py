@@ -127,8 +127,12 @@ class TableRecords(Records):
 
 def parsed(cells: pa.Array) -> Any:
     """The values of a JSON column."""
+    import pyarrow as pa
+    import pyarrow.compute as pc
+
+    whole = pa.ListArray.from_arrays([0, len(cells)], cells.fill_null("null").cast(pa.string()))
     try:
-        return loads(f"[{','.join(cells.fill_null('null').to_pylist())}]")
+        return loads(b"[%b]" % pc.binary_join(whole, ",")[0].as_buffer())
     except ValueError as error:
         raise RunFailed(_("A JSON value cannot be read by the rules: %(cause)s", cause=str(error))) from None
 

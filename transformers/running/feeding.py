@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Generator, Iterator, Sequence
 from contextlib import ExitStack, closing
+from dataclasses import replace
 from typing import Any
 
 import pyarrow as pa
@@ -66,12 +67,14 @@ class Feed:
             carried = [pa.field(self._number, pa.int64()), *map(fields.field, self._carried)]
             schema = spooling.result_schema(work, carried)
             # Rows are numbered and filtered outside DuckDB, where numbering would keep the statement to one core.
-            given = spooling.of_size(spooling.passed(rows, self._number), work.rows_per_batch)
+            cut = spooling.of_size if work.effects else spooling.of_about
+            given = cut(spooling.passed(rows, self._number), work.rows_per_batch)
             pipe = stack.enter_context(spooling.Pipe(schema, reader)) if reader else None
-            result = stack.enter_context(spooling.Spool(self._context.scratch_file(".arrows"), schema))
+            kept = self._needed_for_errors(schema) if reader else schema
+            result = stack.enter_context(spooling.Spool(self._context.scratch_file(".arrows"), kept))
             try:
                 for batch in stack.enter_context(closing(self._answered(given, schema, may_stop))):
-                    result.write(batch)
+                    result.write(batch.select(kept.names))
                     if pipe and not pipe.put(batch):
                         break
                 else:
@@ -83,6 +86,12 @@ class Feed:
             except RunFailed as error:
                 raise Placed(self._placed(error.message)) from error
             self._connection.register(self._query.fed_relation, result)
+
+    def _needed_for_errors(self, schema: pa.Schema) -> pa.Schema:
+        """What a reader has had is only read again to look up a failing row."""
+        own, *later = self._query.stages[self._query.first :]
+        needed = {self._number}.union(*(stage.mentioned() for stage in (replace(own, relation="", work=None), *later)))
+        return pa.schema([field for field in schema if field.name in needed])
 
     def _answered(self, given: Rows, schema: pa.Schema, may_stop: bool) -> Generator[pa.RecordBatch]:
         work = self._work

@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import math
 from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from contextlib import closing, suppress
+from itertools import groupby
 from pathlib import Path
 from queue import Full, Queue
 from threading import Thread
@@ -119,6 +121,17 @@ def of_size(batches: Iterable[pa.RecordBatch], size: int) -> Iterator[pa.RecordB
                 waiting, room = [], size
     if waiting:
         yield pa.concat_batches(waiting)
+
+
+def of_about(batches: Iterable[pa.RecordBatch], size: int) -> Iterator[pa.RecordBatch]:
+    """None is longer than `size`, or empty. Only short ones are joined, since that copies them."""
+    for is_short, run in groupby(batches, lambda batch: batch.num_rows * 2 < size):
+        if is_short:
+            yield from of_size(run, size)
+            continue
+        for batch in run:
+            length = math.ceil(batch.num_rows / math.ceil(batch.num_rows / size))
+            yield from (batch.slice(start, length) for start in range(0, batch.num_rows, length))
 
 
 def result_schema(work: Work, carried: Iterable[pa.Field]) -> pa.Schema:

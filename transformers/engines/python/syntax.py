@@ -137,7 +137,7 @@ def keep_result(body: list[ast.stmt]) -> None:
 
 def guard_exceptions(tree: ast.AST) -> None:
     """Send the calls that may make an exception through `runtime.exception`."""
-    raised = [node.exc for node in ast.walk(tree) if isinstance(node, ast.Raise)]
+    raised = {node.exc for node in ast.walk(tree) if isinstance(node, ast.Raise)}
     for node in ast.walk(tree):
         if isinstance(node, ast.Call) and (node in raised or getattr(node.func, "id", "") in _EXCEPTIONS):
             node.func, node.args = ast.Name(f"{OURS}exception", ast.Load()), [node.func, *node.args]

@@ -18,7 +18,6 @@ _UUID = re.compile(
     re.I,
 )
 _COORDINATES = re.compile(r"\s*[-+]?[0-9]+(\.[0-9]+)?\s*,\s*[-+]?[0-9]+(\.[0-9]+)?\s*").fullmatch
-_FEW_DIGITS = re.compile("[0-9]{1,18}").fullmatch
 _BOOLEANS = {"true": True, "1": True, "false": False, "0": False}
 is_uuid = _UUID.fullmatch
 
@@ -49,7 +48,9 @@ def _number(options: Options) -> Function:
     if options.inverted:  # what is no number cannot be normalised, so nothing is left to keep
         return lambda value: MISSING
     others = over_items(number_of)
-    return lambda value: int(value) if type(value) is str and _FEW_DIGITS(value) else others(value)
+    return lambda value: (
+        int(value) if type(value) is str and value.isdigit() and value.isascii() and len(value) < 19 else others(value)
+    )
 
 
 def _boolean(value: Any) -> Any:
