@@ -7,6 +7,8 @@ from dataclasses import dataclass, field
 
 LONGEST_QUOTE = 120
 _AMOUNTS = ("bytes", "count", "limit", "rows", "total")
+# A mistake such as a missing bracket can make a name of a whole text.
+_LONGEST = {"name": 300, "key": 300, "token": 300, "letters": 300, "names": 1_500}
 
 
 @dataclass(frozen=True)
@@ -22,6 +24,8 @@ class Message:
                 values[name] = value.render(translate, count)
             elif name in _AMOUNTS and isinstance(value, int):
                 values[name] = count(value)
+            elif name in _LONGEST and isinstance(value, str):
+                values[name] = shortened(value, _LONGEST[name])
         return translate(self.template) % values if values else translate(self.template)
 
     def __str__(self) -> str:

@@ -8,6 +8,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from tests.kitchen import calc
 from transformers.problems import Invalid
 from transformers.rules import operations
 from transformers.rules.engine import Engine
@@ -83,6 +84,25 @@ def engine(name, options):
 )
 def test_an_operation_gives_its_result(name, options, value, result):
     assert dumps(engine(name, options).apply([{"v": value}])) == dumps([] if result is FAILS else [{"v": result}])
+
+
+def test_a_format_to_read_dates_holds_no_part_twice():
+    with pytest.raises(Invalid, match="Line 2: To read a date"):
+        engine("parseDate", {"format": "dd.MM.yyyy d"})
+
+
+def test_a_refusal_quotes_only_the_start_of_a_long_name():
+    with pytest.raises(Invalid) as refused:
+        Engine.load(json.dumps({"selector": "*", "tag": "a" * 9000}) + '\n{"follow": "b", "validation": "ip"}')
+    assert "No rule has the tag" in str(refused.value) and len(str(refused.value)) < 2000
+
+
+def test_operations_agree_with_the_formula_functions_of_the_same_job(kitchen):
+    text = "Straße ﬁn & Öl/2"
+    pairs = {"uppercase": "upper", "lowercase": "lower", "base64encode": "to_base64", "urlencode": "url_encode"}
+    pairs |= {"md5encode": "md5", "sha1encode": "sha1", "sha2encode": "sha256"}
+    [record] = kitchen.records(f"v\n{text}\n", *(calc(name, f"{function}(v)") for name, function in pairs.items()))
+    assert record == {"v": text} | {name: engine(name, {}).apply([{"v": text}])[0]["v"] for name in pairs}
 
 
 def test_every_operation_is_documented_and_bears_any_value_and_option():

@@ -184,3 +184,8 @@ def test_any_options_give_a_link_or_a_note(name, options):
     [converted] = result.document["tables"][0]["steps"][-1]["recipes"][0]["mappings"]
     usable = [link for link in converted.get("transformers", []) if "." not in link["type"]]
     assert usable or any("Recipe “r0”" in str(note) for note in result.notes)
+
+
+def test_a_refusal_is_placed_in_the_cookbook():
+    with pytest.raises(Invalid, match="Cookbook, setting “id”: This is required"):
+        tensei.convert(b'{"recipes": []}', None)

@@ -9,7 +9,7 @@ from types import ModuleType
 from .. import document, limits
 from ..document import Document
 from ..messages import Message, _
-from ..problems import invalid
+from ..problems import Problem, invalid
 
 _IMPORTERS = ("teraslice", "tensei")
 
@@ -18,6 +18,23 @@ _IMPORTERS = ("teraslice", "tensei")
 class Imported:
     document: Document
     notes: Sequence[Message] = ()  # what was not carried over, or works differently here
+
+
+@dataclass(frozen=True, kw_only=True)
+class _ForeignProblem(Problem):
+    """Placed in the imported file, since there is no pipeline yet."""
+
+    where: Message
+
+    def describe(self) -> Message:
+        place = self.where
+        if path := ".".join(str(key + 1) if isinstance(key, int) else key for key in self.setting):
+            place = _("%(first)s, %(second)s", first=place, second=_("setting “%(name)s”", name=path))
+        return _("%(place)s: %(message)s", place=place, message=self.message)
+
+
+def placed(problems: list[Problem], where: Message) -> list[Problem]:
+    return [_ForeignProblem(each.message, each.setting, where=where) for each in problems]
 
 
 def convert(data: bytes, folder: Path | None) -> Imported | None:

@@ -16,7 +16,7 @@ from ..messages import Message, _
 from ..planning import schema_check
 from ..problems import Invalid, invalid
 from ..types import unique_names
-from . import Imported, tensei_chains, tensei_dfasdl, tensei_tables
+from . import Imported, placed, tensei_chains, tensei_dfasdl, tensei_tables
 from .tensei_dfasdl import Element, Table
 from .tensei_recipes import ROW_NUMBER, Filling, Mapping, Recipe, noting
 from .tensei_tables import cookbook, is_generated, mapping, one_to_one
@@ -55,7 +55,13 @@ def recognises(data: bytes) -> bool:
 
 
 def convert(data: bytes, folder: Path | None) -> Imported:
-    export = document.parse(_unpacked(data))
+    try:
+        return _converted(document.parse(_unpacked(data)))
+    except Invalid as error:
+        raise Invalid(*placed(error.problems, _("Cookbook"))) from None
+
+
+def _converted(export: Any) -> Imported:
     if isinstance(export, dict) and export.get("target", {}) is None:
         raise invalid(_("The cookbook has no target DFASDL."))
     if problems := schema_check.check(export, _EXPORT):

@@ -59,7 +59,8 @@ def count(attributes: dict[str, str], name: str) -> int | None:
     if (text := attributes.get(name)) is None:
         return None
     if not (text.isdecimal() and len(text) < 16):
-        raise invalid(_("“%(name)s” must be a whole number, not “%(value)s”.", name=name, value=shortened(text)))
+        message = _("“%(name)s” must be a whole number, not “%(value)s”.", name=name, value=shortened(text))
+        raise invalid(message, shortened(attributes.get("id", "?")))
     return int(text)
 
 

@@ -1,17 +1,16 @@
 """A job's own keys, and its operations in turn."""
 
-from dataclasses import dataclass
 from typing import Any
 
 from ... import limits
 from ...context import Context
 from ...document import Settings
 from ...environment import Environment
-from ...messages import Message, _, joined, shortened, with_suggestion
+from ...messages import _, joined, shortened, with_suggestion
 from ...planning import schema_check
 from ...planning.plan import Plan
 from ...problems import Invalid, Problem, invalid
-from .. import Imported
+from .. import Imported, placed
 from . import batch_operations, field_operations, file_reader, filter_operations, generator, programs
 from .draft import TEXT, Blocked, Draft, Operation, unsupported
 
@@ -50,30 +49,13 @@ _CARRIED = {"name", "lifecycle", "operations", "assets", "apis", "env_vars"}
 _ON_ERROR = {"throw": {}, "log": {"on_error": "reject"}, "none": {"on_error": "reject"}}
 
 
-@dataclass(frozen=True)
-class _JobProblem(Problem):
-    """Placed in the job, since there is no pipeline yet."""
-
-    where: Message = _("Job")  # noqa: RUF009
-
-    def describe(self) -> Message:
-        place = self.where
-        if path := ".".join(str(key + 1) if isinstance(key, int) else key for key in self.setting):
-            place = _("%(first)s, %(second)s", first=place, second=_("setting “%(name)s”", name=path))
-        return _("%(place)s: %(message)s", place=place, message=self.message)
-
-
-def _placed(problems: list[Problem], where: Message) -> list[Problem]:
-    return [_JobProblem(each.message, each.setting, where=where) for each in problems]
-
-
 def translate(job: Settings, environment: Environment) -> Imported:
     job = _without_nulls(job)
     if problems := schema_check.check(job, _JOB | {"required": ["operations"]}):
-        raise Invalid(*_placed(problems, _("Job")))
+        raise Invalid(*placed(problems, _("Job")))
     with Context(environment, "validate") as context:
         draft = Draft(context, job.get("name", "Custom Job")[:200])
-        problems = _placed(_job_problems(job), draft.place)
+        problems = placed(_job_problems(job), draft.place)
         if ignored := [key for key in job if key not in _CARRIED]:
             draft.note(_("These settings are left out: %(names)s.", names=shortened(", ".join(ignored), 500)))
         operations = [given | {"_op": given["_op"].partition("@")[0]} for given in job["operations"]]
@@ -85,7 +67,7 @@ def translate(job: Settings, environment: Environment) -> Imported:
             try:
                 _translate_operation(draft, name, _operation(name, first=number == 1), given)
             except Invalid as error:
-                problems += _placed(error.problems, draft.place)
+                problems += placed(error.problems, draft.place)
                 draft.broken = True
             except Blocked:
                 continue

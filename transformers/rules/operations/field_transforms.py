@@ -161,6 +161,9 @@ def _parse_date(options: Options) -> Function:
     if pattern == "iso_8601":
         return _of_instant(dates.iso)
     fields = "".join(_DATE_FIELDS.get(each) or each.strip("'").replace("%", "%%") for each in _date_tokens(pattern))
+    codes = [code for code in re.findall("%.", fields) if code != "%%"]
+    if len(set(codes)) < len(codes):
+        raise invalid(_("To read a date, a format can hold each part only once."))
 
     def read(value: Any) -> int:
         moment = datetime.strptime(to_text(value), fields)
