@@ -11,6 +11,7 @@ from .sql import literal
 
 _STRING = r'"(?:[^"\\]|\\.)*"'
 _NUMBER = r"-?\d+(?:\.\d+)?(?:[eE][-+]?\d+)?"
+_SPACES = r"\s+"
 _MARK = "\ufdd0"  # a noncharacter: Unicode reserves it for a program's internal use
 
 
@@ -33,9 +34,16 @@ def scalar_text(json: str) -> str:
 
 
 def compact(json: str) -> str:
-    """The same JSON on one line."""
-    pattern = literal(rf"({_STRING})|\s+")
-    return f"regexp_replace({json}, {pattern}, '\\1', 'g')"
+    """The same JSON on one line. `json` should be an id, as it is used several times."""
+    # Replacing by a pattern is slow, and most JSON has no space between its values, or one after each , and :
+    none = rf'(?:[^"\s]|{_STRING})*'
+    usual = r'(?:[^"\s]|[,:] |"(?:[,:]*\\.|[,:]*[^"\\,: ]| )*[,:]*")*'
+    spaced = " OR ".join(f"contains({json}, chr({ord(each)}))" for each in " \t\n\r")
+    return (
+        f"CASE WHEN NOT ({spaced}) THEN {json} WHEN regexp_full_match({json}, {literal(none)}) THEN {json} "
+        f"WHEN regexp_full_match({json}, {literal(usual)}) THEN replace(replace({json}, ', ', ','), ': ', ':') "
+        f"ELSE regexp_replace({json}, {literal(f'({_STRING})|{_SPACES}')}, '\\1', 'g') END"
+    )
 
 
 def is_valid(text: str) -> str:

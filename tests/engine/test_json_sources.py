@@ -1,19 +1,22 @@
 import gzip
+import io
 import json
 from decimal import Decimal
 
+import msgspec
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from tests import values
 from tests.kitchen import calc, select
-from transformers import limits
+from transformers import duck, json_sql, limits
 from transformers.context import GLIMPSE_ROWS, Context
 from transformers.environment import Folder
 from transformers.planning.plan import Plan, validate
-from transformers.reading import json_files
+from transformers.reading import json_files, json_lists
 from transformers.running.run import run
+from transformers.sql import literal
 
 NDJSON = {"type": "ndjson", "path": "in.ndjson"}
 JSON = {"type": "json", "path": "in.json"}
@@ -314,3 +317,60 @@ def test_reading_in_place_gives_what_reading_in_python_gives(kitchen, records):
         patch.setattr(json_files, "SAMPLE_RECORDS", 2)
         patch.setattr(json_files, "_SLOW_SHARE", 1)
         assert copied(kitchen, text) == expected
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        '{"o":{"v":2e0,"o":1.0},"v":1.5e-7}',
+        '{"o":["v",":"],"v" : 0.30000000000000004 }',
+        '{"v":1E3,"o":{"v": [1.10, "a, b: c"], "é":"\\u00e9"}}',
+        '{"o":{"v":7e0}}',
+        '{"v":1.00000000000000000001e3,"o":[1.10]}',
+        '{"v":1e-400,"o":[1.10]}',
+    ],
+)
+def test_values_cut_from_a_line_are_those_that_python_reads(kitchen, request, line):
+    text = '{"o":{"k":[1.10]},"v":1e-9}\n' * 2 + line + "\n"
+    expected = copied(kitchen, text)
+    request.getfixturevalue("short_sample")
+    assert copied(kitchen, text) == expected
+    assert planned(kitchen, NDJSON).files == [str(kitchen.folder / "in.ndjson")]
+
+
+def test_a_repeated_key_is_found_among_hundreds(kitchen, short_sample):
+    record = json.dumps({f"k{number}": number for number in range(300)})
+    assert copied(kitchen, f"{record}\n" * 3) == f"{record}\n".replace(" ", "") * 3
+    assert planned(kitchen, NDJSON).files
+    kitchen.write("in.ndjson", f"{record}\n" * 2 + record.replace('"k7"', '"k8"'))
+    assert "same key twice" in kitchen.failure(source=NDJSON)
+
+
+def _items_in_parts(text, size):
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(json_lists, "PART_BYTES", size)
+        return [[bytes(item) for item in part] for part in json_lists.in_parts(io.BytesIO(text).read)]
+
+
+@given(st.lists(values.json_texts() | st.just('{"a":[{"a":1},{"a":",{"}]}'), max_size=12), st.integers(1, 40))
+def test_a_list_read_in_parts_has_the_same_items(texts, size):
+    items = [text.strip().encode() for text in texts]
+    assert [item for part in _items_in_parts(b"[%b]" % b" , ".join(items), size) for item in part] == items
+
+
+@pytest.mark.parametrize("text", [b"[1,2,3,4,5,6,]", b"[1,2,3,4,5,,6,7]", b"[,1,2,3,4,5]", b"[1,2,3],4,5,6]"])
+def test_no_cut_hides_a_fault_in_a_list(text):
+    assert len(_items_in_parts(b"[1,2,3,4,5,6,7,8,9]", 5)) > 1
+    for size in range(1, len(text)):
+        with pytest.raises(msgspec.DecodeError):
+            _items_in_parts(text + b" " * 20, size)
+
+
+@settings(max_examples=40)
+@given(
+    st.recursive(st.text(' ,:"\\a', max_size=5), lambda inner: st.lists(inner) | st.dictionaries(st.text(" :,"), inner))
+)
+def test_compacting_leaves_strings_alone(value):
+    for spaced in (json.dumps(value), json.dumps(value, indent=1)):
+        compact = duck.evaluate(f"(SELECT {json_sql.compact('v')} FROM (SELECT {literal(spaced)} AS v))")
+        assert compact == json.dumps(value, separators=(",", ":"))

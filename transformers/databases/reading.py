@@ -5,7 +5,7 @@ from contextlib import closing
 from dataclasses import replace
 from typing import Any
 
-from .. import json_sql, limits, types
+from .. import limits, types
 from ..context import GLIMPSE_ROWS, Context
 from ..document import Settings
 from ..messages import _, with_suggestion
@@ -144,9 +144,8 @@ def _value(field: Field, text: str, type: Type) -> str:
         return text
     if type.kind == "json" and field.as_json:
         return field.as_json
-    if type.kind == "json":  # a pattern for white space costs less than the one that removes it
-        compact = rf"CASE WHEN regexp_matches({text}, '\s') THEN {json_sql.compact(text)} ELSE {text} END"
-        return f"CASE WHEN {json_sql.is_valid(text)} THEN {compact} END"
+    if type.kind == "json":
+        return spellings.standard("json").convert(text, type)
     if type.kind == "float":  # among SQLite's floats may be integers that no float holds
         long_integer = rf"regexp_full_match({text}, '-?\d{{16,}}')" if field.is_open else "false"
         return f"CASE WHEN NOT {long_integer} THEN TRY_CAST({text} AS DOUBLE) END"

@@ -3,8 +3,8 @@
 import json
 import mmap
 import re
-from collections.abc import Iterator, Sequence
-from functools import cache
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from pathlib import Path
 
 import msgspec
@@ -15,7 +15,7 @@ from ..context import Context
 from ..document import Settings
 from ..messages import Message, _, joined
 from ..problems import Invalid, Problem, invalid
-from . import text_files
+from . import json_lists, text_files
 from .json_cells import Record
 from .json_files import GLIMPSE_BYTES, Records, encoding_of, line_records
 from .json_nodes import Node
@@ -24,8 +24,16 @@ _SEARCHED_LEVELS, _SEARCHED_KEYS, _MOST_CANDIDATES = 6, 200, 20
 _LIST_START = re.compile(rb"\[\s*(.)")
 _NEXT_BRACKET = re.compile(rb'(?:[^"\[\]{}]++|"[^"\\]*+(?:\\.[^"\\]*+)*+")*+([\[\]{}])')
 
+_Candidates = dict[str, tuple[str, ...] | None]  # by JSONPath: the keys that lead to the list, or None for the root
+_Parts = Iterable[Sequence[Raw]]
+_ROOT_LIST: _Candidates = {"$[*]": ()}
+
 
 def document_records(context: Context, path: Path, settings: Settings) -> Records:
+    return context.remember((path, repr(settings), context.purpose), lambda: _found(context, path, settings))
+
+
+def _found(context: Context, path: Path, settings: Settings) -> Records:
     encoding = encoding_of(path, settings)
     if context.purpose == "glimpse" and (start := _completed_start(path, encoding)):
         try:
@@ -34,6 +42,8 @@ def document_records(context: Context, path: Path, settings: Settings) -> Record
             return records
         except (Invalid, msgspec.DecodeError, RecursionError):
             pass  # the records may come later in the file
+    if settings.get("records", "$[*]") == "$[*]" and (listed := _streamed(context, path, encoding, settings)):
+        return listed
     with text_files.as_utf8(context, path, encoding).open("rb") as file:
         if not file.read(1):
             raise invalid(_("The file is empty."), "path")
@@ -48,6 +58,17 @@ def document_records(context: Context, path: Path, settings: Settings) -> Record
     records = line_records(context, path, encoding)
     records.notes.append(_("The file has a record on each line, so it was read as NDJSON."))
     return records
+
+
+def _streamed(context: Context, path: Path, encoding: str, settings: Settings) -> Records | None:
+    """The records of a document that is one valid list, which need not be searched for them."""
+    with text_files.open_text(path, encoding) as file:
+        is_list = file.read(1_000).lstrip().startswith("[")
+    if is_list:
+        with text_files.open_text(path, encoding) as file, suppress(msgspec.DecodeError, RecursionError):
+            parts = json_lists.in_parts(lambda size: file.read(size).encode())
+            return _written(context, path, parts, settings, _ROOT_LIST, "$[*]")
+    return None
 
 
 def _completed_start(path: Path, encoding: str) -> bytes | None:
@@ -89,46 +110,59 @@ def _syntax_error(text: mmap.mmap, error: Exception) -> Message:
 def _records(context: Context, path: Path, text: Raw, settings: Settings) -> Records:
     root = Node(text)
     candidates, obvious = _candidates(root)
-    detected = {"encoding": encoding_of(path, settings)}
+    found: _Parts
     if "records" in settings:
         found = _select(root, settings["records"], candidates)
     elif obvious is not None:
-        detected["records"] = obvious
         keys = candidates[obvious]
-        found = [text] if keys is None else root.reach(keys).values()
+        found = [[text]] if keys is None else _values(root.reach(keys))
     else:
         raise _with_choices(_("It is not clear where the records are."), candidates)
-    if long := next((number for number, each in enumerate(found, 1) if len(each) > limits.JSON_RECORD_BYTES), None):
-        message = _("Record %(number)s is longer than %(limit)s bytes.", number=long, limit=limits.JSON_RECORD_BYTES)
-        raise invalid(message, "records")
+    return _written(context, path, found, settings, candidates, obvious)
+
+
+def _values(node: Node) -> _Parts:
+    if node.opening != "[":
+        return _in_parts(node.values())
+    rest = memoryview(node.text)
+
+    def read(size: int) -> bytes:
+        nonlocal rest
+        start, rest = rest[:size], rest[size:]
+        return bytes(start)
+
+    return json_lists.in_parts(read)
+
+
+def _in_parts(found: list[Raw]) -> _Parts:
+    return (found[start : start + 1_000] for start in range(0, len(found), 1_000))
+
+
+def _written(
+    context: Context, path: Path, found: _Parts, settings: Settings, candidates: _Candidates, obvious: str | None
+) -> Records:
+    lines = context.scratch_file(".ndjson")
+    count = json_lists.write_lines(found, lines)
 
     def read() -> Iterator[Record]:
-        return enumerate(map(bytes, found), 1)
+        with lines.open("rb") as file:
+            yield from enumerate(file, 1)
 
-    @cache
-    def as_lines() -> Path:
-        with (lines := context.scratch_file(".ndjson")).open("wb") as file:
-            for start in range(0, len(found), 1_000):
-                # In valid JSON a line break is only ever white space, and the other character cannot occur.
-                chunk = b"\x1f".join(found[start : start + 1_000])
-                file.write(chunk.translate(bytes.maketrans(b"\x1f", b"\n"), b"\r\n") + b"\n")
-        return lines
-
-    records = Records(read, as_lines, path.name, detected=detected, options={"records": list(candidates)})
-    if not found and "records" in settings:
+    detected = {"encoding": encoding_of(path, settings)}
+    if obvious and "records" not in settings:
+        detected["records"] = obvious
+    records = Records(read, lambda: lines, path.name, detected=detected, options={"records": list(candidates)})
+    if not count and "records" in settings:
         records.notes.append(_("No record matches %(path)s.", path=settings["records"]))
     if candidates.get(detected.get("records", "")):
         records.notes.append(_("The records were taken from %(path)s.", path=detected["records"]))
     return records
 
 
-_Candidates = dict[str, tuple[str, ...] | None]  # by JSONPath: the keys that lead to the list, or None for the root
-
-
 def _candidates(root: Node) -> tuple[_Candidates, str | None]:
     """Where the records could be, and the one obvious place if there is one."""
     if root.opening == "[":
-        return {"$[*]": ()}, "$[*]"
+        return _ROOT_LIST, "$[*]"
     lists = dict(_lists(root, ()))
     tables: _Candidates = {_path(keys): keys for keys, first in lists.items() if first == b"{"}
     others: _Candidates = {_path(keys): keys for keys, first in lists.items() if first != b"{"}
@@ -160,7 +194,7 @@ def _with_choices(message: Message, candidates: _Candidates) -> Invalid:
     return Invalid(Problem(joined(message, choices), ("records",), options=tuple(candidates)))
 
 
-def _select(root: Node, text: str, candidates: _Candidates) -> list[Raw]:
+def _select(root: Node, text: str, candidates: _Candidates) -> _Parts:
     from .json_path import JsonPath, Unfollowable
 
     try:
@@ -171,7 +205,7 @@ def _select(root: Node, text: str, candidates: _Candidates) -> list[Raw]:
     nothing = _with_choices(_("The file has nothing at this path."), candidates)
     if path.keys is None:
         try:
-            return [each.text for each in path.search(root)]
+            return _in_parts([each.text for each in path.search(root)])
         except Unfollowable as error:
             raise invalid(error.message, "records") from None
     try:
@@ -180,4 +214,4 @@ def _select(root: Node, text: str, candidates: _Candidates) -> list[Raw]:
         raise nothing from None
     if node.opening not in "[{" and path.spreads:
         raise nothing
-    return node.values() if path.spreads or node.opening == "[" else [node.text]
+    return _values(node) if path.spreads or node.opening == "[" else [[node.text]]

@@ -68,7 +68,7 @@ class Survey:
     def __init__(self, context: Context, records: Records) -> None:
         self.context, self.records = context, records
         self.in_place: InPlace | None = None
-        self._passes = 0
+        self._passes, self._searched = 0, False
         glimpse, reader = context.purpose == "glimpse", records.read()
         most, room = (GLIMPSE_ROWS, GLIMPSE_BYTES) if glimpse else (SAMPLE_RECORDS, _SAMPLE_BYTES)
         self._sample: list[Record] = []
@@ -112,10 +112,11 @@ class Survey:
             share = database.execute(in_place.slow_share(min(len(self._sample), 200))).fetchall()[0][0]
             if share > _SLOW_SHARE:
                 return None
-            if not self.context.careful:
+            if not self.context.careful and (self._searched or not self.context.searching):
                 return []
-            found = database.execute(in_place.strays(_STRAYS_PER_PASS)).fetchall()
+            found = database.execute(in_place.strays(_STRAYS_PER_PASS, thorough=self.context.careful)).fetchall()
         except duck.BadInput:  # mixed line ends, a long line, or bytes that are not UTF-8
             return None
+        self._searched = len(found) < _STRAYS_PER_PASS  # so the pass went through the whole file
         strays = [(0, line.encode()) for (line,) in found]
         return None if set(strays) & set(self._sample) else strays

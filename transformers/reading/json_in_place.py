@@ -1,19 +1,21 @@
 """SQL that lets DuckDB read a large NDJSON file where it lies.
 
 DuckDB's parser would skip unknown keys, convert values of another type, round fractions and respell nested values.
-So each line must first match a pattern which proves that none of this can happen to it.
+So each line must first match a pattern which proves that none of this can happen to it. Floats, and nested values that
+would be respelled, are cut from the line as they are written.
 """
 
 import json
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
 from .. import json_sql, limits
 from ..context import WRONG_GUESS
-from ..sql import file_literal, literal
-from ..types import DIGITS, Type
+from ..sql import file_literal, literal, literals
+from ..types import DIGITS, FLOAT, Type
+from . import spellings
 
 _GAP = r"[ \t]*"
 _STRING = r'"(?:[^"\\]|\\.)*"'
@@ -24,7 +26,9 @@ _ANY_SCALAR = rf"{_STRING}|(?:{_NUMBER}|true|false|null)\b"
 _STABLE_FRACTION = r"[1-9]\d{0,6}\.(?:0|\d{0,7}[1-9])|0\.(?:0|0{0,5}[1-9](?:\d{0,7}[1-9])?)"
 _STABLE_SCALAR = rf'"(?:[^"\\]|\\["\\bfnrt])*"|(?:0|-?(?:[1-9]\d*|{_STABLE_FRACTION})|true|false|null)\b'
 # Past these, the patterns outgrow the memory in which RE2 is fast.
-_MOST_KEYS, _MOST_KEYS_IN_ORDER, _DEEPEST = 250, 40, 12
+_MOST_KEYS, _MOST_KEYS_IN_ORDER, _DEEPEST = 500, 40, 12
+_MOST_CUT = 32  # each value that is cut from a line costs a search of it
+_PLAIN_KEY = re.compile(r"[-. $@/\w]*\w", re.ASCII)  # it has one spelling, which cannot overlap itself in a line
 _STRAY, _BLANK, _STABLE, _RESPELLED = range(4)
 
 
@@ -36,34 +40,41 @@ class InPlace:
 
     @property
     def possible(self) -> bool:
-        """The keys must suit a DuckDB struct. Only a float's own text shows whether it can be held exactly."""
+        """The keys must suit a DuckDB struct."""
         return (
             0 < len({key.casefold() for key in self.types}) == len(self.types) <= _MOST_KEYS
             and all(key and "\0" not in key for key in self.types)
-            and all(type.kind != "float" for type in self.types.values())
+            and len(self._positions("float")) <= _MOST_CUT
             and self.depth <= _DEEPEST
         )
 
     def relation(self) -> str:
         """The typed values as `r0`, `r1`…. It throws on a line that the types do not cover."""
-        structure = {key: "JSON" if type.kind == "json" else type.sql for key, type in self.types.items()}
-        values = [f"{self._value(position, key)} AS r{position}" for position, key in enumerate(self.types)]
-        routed = f"SELECT line, {self._route()} AS route FROM {self._lines()}"
-        covered = f"CASE WHEN route = {_STRAY} THEN error('{WRONG_GUESS}') ELSE route <> {_BLANK} END"
-        parsed = f"json_transform(line, {literal(json.dumps(structure))})"
-        rows = f"SELECT *, {parsed} AS parsed FROM ({routed}) WHERE {covered}"
+        alarm = f"error('{WRONG_GUESS}')"
+        values = [f"{self._value(at, type, alarm)} AS r{at}" for at, type in enumerate(self.types.values())]
+        covered = f"CASE WHEN route = {_STRAY} THEN {alarm} ELSE route <> {_BLANK} END"
         # The condition has every line parsed, and so checked, even if no step needs a value from it.
-        return f"(SELECT {', '.join(values)} FROM ({rows}) WHERE parsed IS NOT NULL)"
+        rows = f"SELECT * FROM (SELECT *, {self._parsed()} AS parsed FROM ({self._routed()}) WHERE {covered})"
+        return f"(SELECT {', '.join(values)} FROM ({self._with_written(f'{rows} WHERE parsed IS NOT NULL')}))"
 
-    def strays(self, limit: int) -> str:
-        """A query for the first lines on which `relation` would throw."""
-        route = f"CASE {self._route()} WHEN {_STRAY} THEN true WHEN {_BLANK} THEN false ELSE NOT json_valid(line) END"
-        return f"SELECT line FROM {self._lines()} WHERE {route} LIMIT {limit}"
+    def strays(self, limit: int, *, thorough: bool) -> str:
+        """A query for the first lines on which `relation` would throw. Only if `thorough` does it find every kind."""
+        rows, tests = self._routed(), [f"WHEN route = {_STRAY} THEN true", f"WHEN route = {_BLANK} THEN false"]
+        tests += ["WHEN NOT json_valid(line) THEN true"] * thorough
+        if thorough and (floats := self._positions("float")):
+            parsed = f"CASE WHEN route >= {_STABLE} AND json_valid(line) THEN {self._parsed()} END"
+            rows = self._with_written(f"SELECT *, {parsed} AS parsed FROM ({rows})")
+            tests += [f"WHEN w{at} IS NOT NULL AND {_as_float(f'w{at}')} IS NULL THEN true" for at in floats]
+        return f"SELECT line FROM ({rows}) WHERE CASE {' '.join(tests)} END LIMIT {limit}"
 
     def slow_share(self, limit: int) -> str:
         """A query for the share of the first lines that this way of reading does not pay off for."""
         first = f"SELECT * FROM {self._lines()} LIMIT {limit}"
-        return f"SELECT avg(CAST({self._route()} IN ({_STRAY}, {_RESPELLED}) AS INTEGER)) FROM ({first})"
+        slow = (_STRAY, _RESPELLED if len(self._positions("json")) > _MOST_CUT else _STRAY)
+        return f"SELECT avg(CAST({self._route()} IN {slow} AS INTEGER)) FROM ({first})"
+
+    def _positions(self, kind: str) -> list[int]:
+        return [at for at, type in enumerate(self.types.values()) if type.kind == kind]
 
     def _lines(self) -> str:
         return (
@@ -72,25 +83,33 @@ class InPlace:
             "columns={line: 'VARCHAR'})"
         )
 
+    def _routed(self) -> str:
+        return f"SELECT line, {self._route()} AS route FROM {self._lines()}"
+
+    def _parsed(self) -> str:
+        structure = {key: "JSON" if type.kind in ("json", "float") else type.sql for key, type in self.types.items()}
+        return f"json_transform(line, {literal(json.dumps(structure))})"
+
     def _route(self) -> str:
-        def matches(pattern: str) -> str:
-            return f"regexp_full_match(line, {literal(pattern)})"
+        def cases(pattern: Callable[[str], str]) -> list[str]:
+            routes = {_STABLE: _STABLE_SCALAR} | ({_RESPELLED: _ANY_SCALAR} if self._positions("json") else {})
+            return [f"WHEN {_matches(pattern(scalar))} THEN {route}" for route, scalar in routes.items()]
 
-        cases = [f"WHEN line IS NULL THEN {_BLANK}"]
-        if len(self.types) <= _MOST_KEYS_IN_ORDER:
-            cases.append(f"WHEN {matches(self._in_order())} THEN {_STABLE}")
-        cases += [
-            f"WHEN {matches(_GAP)} THEN {_BLANK}",
-            f"WHEN NOT json_valid(line) THEN {_STRAY}",
-            f"WHEN list_unique(json_keys(line)) <> len(json_keys(line)) THEN {_STRAY}",
-            f"WHEN {matches(self._in_any_order(_STABLE_SCALAR))} THEN {_STABLE}",
-            f"WHEN {matches(self._in_any_order(_ANY_SCALAR))} THEN {_RESPELLED}",
+        # Counting the distinct keys is slow, and most lines have them all, in the same order.
+        usual = f"json_keys(line) = [{literals(self.types)}]"
+        repeats = f"CASE WHEN {usual} THEN false ELSE list_unique(json_keys(line)) <> len(json_keys(line)) END"
+        found = [
+            f"WHEN line IS NULL THEN {_BLANK}",
+            *(cases(self._in_order) if len(self.types) <= _MOST_KEYS_IN_ORDER else ()),
+            f"WHEN {_matches(_GAP)} THEN {_BLANK}",
+            f"WHEN coalesce(TRY({repeats}), true) THEN {_STRAY}",
+            *cases(self._in_any_order),
         ]
-        return f"CASE {' '.join(cases)} ELSE {_STRAY} END"
+        return f"CASE {' '.join(found)} ELSE {_STRAY} END"
 
-    def _in_order(self) -> str:
+    def _in_order(self, scalar: str) -> str:
         """The quickest test, since keys in a fixed order cannot repeat."""
-        members = [_member([key], self._pattern(type, _STABLE_SCALAR)) for key, type in self.types.items()]
+        members = [_member([key], self._pattern(type, scalar)) for key, type in self.types.items()]
         return _object("".join(f"(?:{member})?" for member in members))
 
     def _in_any_order(self, scalar: str) -> str:
@@ -104,19 +123,50 @@ class InPlace:
             return _nested(scalar, self.depth)
         if type.kind == "decimal":
             return rf"null|-?\d{{1,{DIGITS - type.scale}}}" + rf"(?:\.\d{{1,{type.scale}}})?" * bool(type.scale)
-        known = {"text": _STRING, "integer": _INTEGER, "boolean": "true|false"}
+        known = {"text": _STRING, "integer": _INTEGER, "float": _NUMBER, "boolean": "true|false"}
         return "null" if type.blank else f"null|{known[type.kind]}"
 
-    def _value(self, position: int, key: str) -> str:
-        parsed = f"struct_extract_at(parsed, {position + 1})"
-        if self.types[key].kind != "json":
-            return parsed
-        value = _nested(_ANY_SCALAR, self.depth)
-        others = rf"(?:{_GAP}{_STRING}{_GAP}:{_GAP}(?:{value}){_GAP},)*?"
-        pattern = rf"^{_GAP}\{{{others}{_GAP}(?:{_key(key)}){_GAP}:{_GAP}({value})"
-        written = json_sql.compact(f"regexp_extract(line, {literal(pattern)}, 1)")
-        text = f"nullif(CAST({parsed} AS VARCHAR), 'null')"
-        return f"CASE WHEN route = {_RESPELLED} AND {text} IS NOT NULL THEN {written} ELSE {text} END"
+    def _with_written(self, rows: str) -> str:
+        """Adds as `w0`, `w1`… the text of floats and respelled values, which is null for all others."""
+        splits, rests, values = ["*"], ["*"], ["*"]
+        for at, (key, type) in enumerate(self.types.items()):
+            if type.kind in ("json", "float"):
+                wanted = f"route = {_RESPELLED} AND " * (type.kind == "json") + f"{_reprinted(at)} IS NOT NULL"
+                line = f"CASE WHEN {wanted} THEN line END"
+                splits.append(f"string_split({line}, {literal(json.dumps(key))}) AS s{at}")
+                rests.append(f"{self._after(key, f's{at}')} AS a{at}")
+                value = _nested(_ANY_SCALAR, self.depth) if type.kind == "json" else _NUMBER
+                start = f"regexp_extract(a{at}, {literal(f'^{_GAP}:{_GAP}(?:{value})')})"
+                values.append(f"ltrim({start}, ' \t:') AS w{at}")
+        for items in (splits, rests, values):
+            rows = f"SELECT {', '.join(items)} FROM ({rows})"
+        return rows
+
+    def _after(self, key: str, pieces: str) -> str:
+        """SQL for what follows the key. `pieces` is the line, split wherever the key's text occurs in it."""
+        others = rf"(?:{_GAP}{_STRING}{_GAP}:{_GAP}(?:{_nested(_ANY_SCALAR, self.depth)}){_GAP},)*?"
+        skipped = literal(rf"^{_GAP}\{{{others}{_GAP}(?:{_key(key)})")
+        once = f"WHEN len({pieces}) = 2 THEN {pieces}[2]" if _PLAIN_KEY.fullmatch(key) else ""
+        return f"CASE {once} WHEN {pieces} IS NOT NULL THEN regexp_replace(line, {skipped}, '') END"
+
+    def _value(self, at: int, type: Type, alarm: str) -> str:
+        if type.kind == "float":
+            return f"CASE WHEN w{at} IS NOT NULL THEN coalesce({_as_float(f'w{at}')}, {alarm}) END"
+        if type.kind == "json":
+            return f"CASE WHEN w{at} IS NULL THEN {_reprinted(at)} ELSE {json_sql.compact(f'w{at}')} END"
+        return f"struct_extract_at(parsed, {at + 1})"
+
+
+def _reprinted(at: int) -> str:
+    return f"nullif(CAST(struct_extract_at(parsed, {at + 1}) AS VARCHAR), 'null')"
+
+
+def _as_float(text: str) -> str:
+    return spellings.standard("float").read(text, FLOAT)
+
+
+def _matches(pattern: str) -> str:
+    return f"regexp_full_match(line, {literal(pattern)})"
 
 
 # In these patterns a comma is optional before a value and never follows one. The parser refuses what that lets pass.

@@ -148,5 +148,4 @@ def _json(text: str) -> Value:
     # The exact tests are slow, and most values have nothing that calls for them.
     doubtful = rf"regexp_matches({text}, '(?i)nan|inf|,\s*[\]}}]')"
     failed = f"CASE WHEN {doubtful} THEN NOT {json_sql.is_valid(text)} ELSE NOT json_valid({text}) END"
-    compact = rf"CASE WHEN regexp_matches({text}, '\s') THEN {json_sql.compact(text)} ELSE {text} END"
-    return Value(types.JSON, f"nullif({compact}, 'null')", text, ((failed, _NOT_JSON),))
+    return Value(types.JSON, f"nullif({json_sql.compact(text)}, 'null')", text, ((failed, _NOT_JSON),))
