@@ -34,11 +34,6 @@ class Newcomer(Editor):
     def quoted(self):
         return self.read(r"`([^`]+)`")
 
-    def type(self, label, text):
-        self.field(label).select_text()
-        self.field(label).press_sequentially(text)
-        self.ready()
-
     def click(self, label):
         self.press(self.label(label))
 

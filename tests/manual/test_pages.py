@@ -13,6 +13,7 @@ ROOT = Path(__file__).parents[2]
 # The page, words from the block, and why no test in this folder runs it.
 NOT_RUN_HERE = [
     ("README", "make run", "It installs from the network, and runs these tests."),
+    ("deployment", "proxy_pass", "It configures the system’s nginx, on port 443 and with a certificate."),
     ("tutorial", "region,sales", "tests/browser/test_tutorial.py compares it with the download."),
     ("tutorial", "stockpot run", "tests/browser/test_tutorial.py runs it on the exported pipeline."),
 ]

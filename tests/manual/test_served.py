@@ -17,37 +17,36 @@ from tests.manual.terminal import shell, started
 from tests.servers import free_port, program
 
 ROOT = Path(__file__).parents[2]
-TOKEN = """
-from django.contrib.auth.models import User
+ACCOUNT = """
+from django.contrib.auth.models import Group, User
 from pipelines.models.tokens import Token
+Group.objects.create(name="analysts")
 print(Token.issue(User.objects.create_user("cook"), "manual"))
 """
-WEBHOOK = """
-from pipelines.automation import triggers
-from pipelines.models import Pipeline
-from pipelines.models.triggers import Trigger
-pipeline = Pipeline.objects.get()
-trigger = Trigger(pk=3, pipeline=pipeline, kind="webhook")
-print(triggers.new_secret(trigger))
-triggers.save(trigger, pipeline.owner)
+A_SECOND_PIPELINE_AND_THREE_REVISIONS = """
+api pipelines/ -F file=@pipeline.yaml
+for _ in 2 3; do
+  api pipelines/1/tables/0/transformations/ -H "Content-Type: application/json" -d '{"settings": {"type": "noop"}}'
+  api pipelines/1/revisions/ -X POST
+done
 """
 
 
 @runs("README", installed="stockpot serve")
-@runs("api", session="api()")
-@runs("running", by_hand="/runs/\n", webhook="/api/hooks/")
-def test_serving_and_calling_the_api(kitchen, installed, session, by_hand, webhook):
+@runs("api", session="api()", posts="post()", hook_with_values="/api/hooks/")
+@runs("running", by_hand="/runs/\n", hook="/api/hooks/")
+def test_serving_and_calling_the_api(kitchen, installed, session, posts, hook_with_values, by_hand, hook):
     program("curl")
     folder, port = kitchen.folder, str(free_port())
 
     def call(commands, **variables):
+        """The answers. A refusal fails the test."""
+        commands = f"{session.splitlines()[0]}\n{commands}"
         assert set(re.findall(r"https?://([^/]+)", commands)) == {"127.0.0.1:8000"}
-        return shell(commands.replace(":8000", f":{port}"), folder, **variables)
+        printed = shell(commands.replace(":8000", f":{port}"), folder, TOKEN=token, **variables)
+        return [json.loads(line) for line in printed.splitlines() if line]
 
-    def in_django(code):
-        command = 'python -m django shell --verbosity 0 --settings stockpot.settings --command "$CODE"'
-        return shell(command, folder, CODE=code, STOCKPOT_DATA=str(folder / "stockpot-data")).strip()
-
+    kitchen.write(".curlrc", 'fail-with-body\nwrite-out = "\\n"\n')
     serve, run = installed.splitlines()
     with started(serve.replace("8000", port), folder) as server:
         shutil.copytree(ROOT / "examples/orders", folder / "examples/orders", ignore=shutil.ignore_patterns("out"))
@@ -55,15 +54,19 @@ def test_serving_and_calling_the_api(kitchen, installed, session, by_hand, webho
         assert (folder / "examples/orders/out/large_orders.csv").exists()
 
         assert f":{port}/" in server.stdout.readline()
+        in_django = 'python -m django shell --verbosity 0 --settings stockpot.settings --command "$CODE"'
+        token = shell(in_django, folder, CODE=ACCOUNT, STOCKPOT_DATA=str(folder / "stockpot-data")).strip()
         kitchen.write("orders.csv", "total\n20\n70\n")
         ends = {"source": {"type": "csv", "path": "orders.csv"}, "target": {"type": "csv", "path": "out.csv"}}
         document = kitchen.document(None, keep("total >= $minimum"), parameters={"minimum": 50}, **ends)
         kitchen.write("pipeline.yaml", json.dumps(document))
-        token = in_django(TOKEN)
-        assert "succeeded" in call(session, TOKEN=token)
+        assert call(session)[-1]["status"] == "succeeded"
         assert (folder / "out.csv").read_text() == "total\n70\n"
-        assert json.loads(call(by_hand, TOKEN=token))["parameters"] == {"minimum": "100"}
-        assert json.loads(call(webhook, SECRET=in_django(WEBHOOK))) == {"run": 3, "status": "queued"}
+        assert call(by_hand)[0]["parameters"] == {"minimum": "100"}
+
+        call(A_SECOND_PIPELINE_AND_THREE_REVISIONS)
+        [secret] = filter(None, (answer.get("secret") for answer in call(posts)))
+        assert call(hook + hook_with_values, SECRET=secret) == [{"run": run, "status": "queued"} for run in (4, 5)]
 
 
 @pytest.mark.django_db
