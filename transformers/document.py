@@ -28,8 +28,8 @@ def parse(data: bytes) -> Any:
         raise invalid(_("A pipeline file can have at most %(limit)s bytes.", limit=limits.DOCUMENT_BYTES))
     try:
         try:
-            value = json.loads(data, parse_float=Decimal, parse_constant=str, object_pairs_hook=without_repeats)
-        except (ValueError, ArithmeticError):
+            value = json.loads(data, parse_float=decimal_of, parse_constant=str, object_pairs_hook=without_repeats)
+        except ValueError:
             from .yaml_format import parse_yaml  # imported late, as it slows every start
 
             value = parse_yaml(data)
@@ -74,4 +74,12 @@ def to_json(value: Any) -> str:
 
 
 def from_json(text: str) -> Any:
-    return json.loads(text, parse_float=Decimal)
+    return json.loads(text, parse_float=decimal_of)
+
+
+def decimal_of(text: str) -> Decimal:
+    """Raises `ValueError`, as JSON's other faults do, for an exponent that is too long."""
+    try:
+        return Decimal(text)
+    except ArithmeticError:
+        raise ValueError("a number is out of range") from None

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 LONGEST_QUOTE = 120
 _AMOUNTS = ("bytes", "count", "limit", "rows", "total")
 # A mistake such as a missing bracket can make a name of a whole text.
-_LONGEST = {"name": 300, "key": 300, "token": 300, "letters": 300, "names": 1_500}
+_LONGEST = dict.fromkeys(("name", "key", "token", "letters", "value"), 300) | {"path": 1_000, "names": 1_500}
 
 
 @dataclass(frozen=True)

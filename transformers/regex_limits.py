@@ -8,7 +8,7 @@ from .problems import Invalid, invalid
 SECONDS = 1.0  # of processor time, for one value
 MOST_REPEATS = 100_000  # a counted repeat is laid out in memory, before any time limit applies
 
-_TOKEN = re.compile(r"\\[pPxu]\{[\w=]*\}|\\.|\[(?:\\.|[^\]\\])*\]|\{([0-9]+)(?:,[0-9]*)?\}|.", re.DOTALL)
+_TOKEN = re.compile(r"\\[pPxu]\{[\w=]*\}|\\.|\[(?:\\.|[^\]\\])*\]?|\{([0-9]+)(?:,[0-9]*)?\}|.", re.DOTALL)
 
 
 def check_repeats(source: str) -> None:

@@ -91,6 +91,14 @@ def test_a_format_to_read_dates_holds_no_part_twice():
         engine("parseDate", {"format": "dd.MM.yyyy d"})
 
 
+@pytest.mark.parametrize(
+    ("term", "said"), [("*a" * 201, "at most 200 wildcards"), (f"/{'[' * 9000}/", "not valid: ")], ids=["stars", "sets"]
+)
+def test_a_pattern_that_would_be_slow_to_read_is_refused(term, said):
+    with pytest.raises(Invalid, match=said):
+        Engine.load(f"a:{term}")
+
+
 def test_a_refusal_quotes_only_the_start_of_a_long_name():
     with pytest.raises(Invalid) as refused:
         Engine.load(json.dumps({"selector": "*", "tag": "a" * 9000}) + '\n{"follow": "b", "validation": "ip"}')

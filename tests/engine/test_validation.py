@@ -4,6 +4,7 @@ import pytest
 
 from tests.kitchen import calc, keep, select
 from transformers import duck
+from transformers.document import from_json
 from transformers.environment import Folder
 from transformers.planning.plan import validate
 from transformers.problems import Invalid
@@ -112,3 +113,10 @@ def test_a_fenced_connection_reaches_only_its_own_files(kitchen):
         for statement in (f"FROM '{kitchen.folder}/other.csv'", "SET enable_external_access = true"):
             with pytest.raises(duck.Error):
                 connection.execute(statement).fetchall()
+
+
+def test_a_number_with_an_endless_exponent_is_refused(kitchen):
+    [problem] = kitchen.problems("a\n1\n", calc("x", f"1e{'9' * 20}"))
+    assert "at most 38 digits" in problem
+    with pytest.raises(ValueError, match="out of range"):
+        from_json(f"[1e{'9' * 20}]")

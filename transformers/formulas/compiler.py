@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 from dataclasses import replace
-from decimal import Decimal
 from typing import TYPE_CHECKING
 
 from .. import limits, types
+from ..document import decimal_of
 from ..messages import _, joined, with_suggestion
 from ..planning import parameters
 from ..problems import Invalid, Problem, invalid
-from ..types import BOOLEAN, JSON, LARGEST_SCALE, Type, decimal
+from ..types import BOOLEAN, DIGITS, JSON, LARGEST_SCALE, Type, decimal
 from . import arithmetic, conversions, functions, logic, syntax
 from .expression import OVERFLOW, UNKNOWN, Expr, checked, constant, made
 from .functions.call import Call
@@ -88,7 +88,10 @@ class Compiler:
     def _constant(self, node: Node) -> Expr:
         kind, text = node["literal"]["kind"], node["literal"].get("text", "")
         if kind in ("INTEGER", "NUMERIC"):
-            return constant(int(text) if kind == "INTEGER" and len(text) < 40 else Decimal(text))
+            try:
+                return constant(int(text) if kind == "INTEGER" and len(text) < 40 else decimal_of(text))
+            except ValueError:
+                raise invalid(_("A number can have at most %(limit)s digits.", limit=DIGITS)) from None
         values = {"STRING": text, "BOOLEAN": text == "true", "NULL_LITERAL": None}
         return constant(values[kind]) if kind in values else self._unsupported(node)
 

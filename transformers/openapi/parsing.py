@@ -8,6 +8,7 @@ from typing import Any
 
 import yaml
 
+from ..document import decimal_of
 from ..messages import _
 from ..problems import Invalid, invalid
 
@@ -31,7 +32,7 @@ def parse(data: bytes) -> Any:
         raise invalid(_("This is a web page or XML. Look on the API's pages for a link to its JSON or YAML file."))
     try:
         return parse_json(data)
-    except (ValueError, ArithmeticError):
+    except ValueError:
         pass
     try:
         return _checked(_from_yaml(data))
@@ -45,7 +46,7 @@ def parse(data: bytes) -> Any:
 
 def parse_json(data: bytes | str) -> Any:
     try:
-        return _checked(json.loads(data, parse_float=Decimal, parse_constant=str))
+        return _checked(json.loads(data, parse_float=decimal_of, parse_constant=str))
     except RecursionError:
         raise _too_deep() from None
 

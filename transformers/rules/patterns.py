@@ -21,6 +21,7 @@ CANCELLED: ContextVar[Callable[[], bool]] = ContextVar("cancelled", default=bool
 _TURNS, _TIMED_TURNS = cycle(range(64)), cycle(range(16))
 _HARMLESS_STEPS = 1_000_000
 MOST_CHARACTERS = 10_000
+MOST_WILDCARDS = 200  # each takes a while to compile
 
 _BREAKS = r"\n\r\u2028\u2029"
 _BLANKS = "".join(f"\\u{ord(each):04x}" for each in BLANKS)
@@ -130,7 +131,7 @@ def _translated(source: str, flags: str) -> str:
     }
     parts: list[str] = []
     regex_limits.check_repeats(source)
-    for token in _TOKEN.findall(source):
+    for token in (each[0] for each in _TOKEN.finditer(source)):
         if token in ("(?", "[", "\\") or (token == "*" and parts[-1:] == ["("]):
             raise _not_valid(token)
         parts.append(spelled.get(token) or _piece(token, "u" in flags or "v" in flags))
@@ -181,6 +182,8 @@ def wildcard_parts(text: str) -> list[list[str | None]]:
 
 def wildcard(text: str) -> Callable[[str], object]:
     """Each run is taken where it first fits and never tried again, so the search cannot explode."""
+    if text.count("*") + text.count("?") > MOST_WILDCARDS:
+        raise invalid(_("A term can have at most %(limit)s wildcards.", limit=MOST_WILDCARDS))
     one = rf"[^{_BLANKS}\U00010000-\U0010ffff]"
     first, *later = ("".join(one if each is None else re.escape(each) for each in run) for run in wildcard_parts(text))
     middle = "".join(f"(?>[^{_BREAKS}]*?{run})" for run in later[:-1])
