@@ -176,3 +176,16 @@ def test_what_cannot_be_read_is_refused_with_its_cause(kitchen, content, reading
 def test_gzip_may_unpack_only_so_far(kitchen, monkeypatch):
     monkeypatch.setattr(limits, "UNPACKED_BYTES", 1 << 20)
     assert "unpacks to more than" in kitchen.problems(gzip.compress(b"a,b\n" * 1_000_000))[0]
+
+
+@pytest.mark.parametrize("cell", ['He said, "no"', "two\nlines", "two\r\nlines"])
+@pytest.mark.parametrize("line_end", ["\n", "\r\n"])
+def test_what_a_quoted_cell_holds_does_not_make_a_file_irregular(kitchen, cell, line_end):
+    rows = [("id", "note"), *((str(n), cell) for n in range(1, 4))]
+    found = look(kitchen, saved(rows, lineterminator=line_end).encode())
+    assert found.values == rows[1:] and found.files == [str(kitchen.folder / "in.csv")]
+
+
+def test_an_irregular_file_keeps_control_characters_and_quotes(kitchen):
+    rows = [(str(n), cell) for n, cell in enumerate(["a\x1fb", "\x1ea\x1e", " \x1ea", '"a"', ' "a"', "a\rb", "a\nb"])]
+    assert look(kitchen, saved([("id", "note"), *rows, ("7",), ("8", "x")]).encode()).values[:-2] == rows

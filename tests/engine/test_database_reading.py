@@ -16,7 +16,7 @@ from transformers.databases.sqlite import Sqlite
 from transformers.databases.statement import parse
 from transformers.environment import Folder
 from transformers.planning.plan import Plan
-from transformers.problems import Cancelled
+from transformers.problems import Cancelled, Invalid
 from transformers.running.run import run
 from transformers.running.watch import Observer
 
@@ -175,6 +175,14 @@ def test_a_glimpse_fetches_only_the_first_rows(kitchen, pantry):
 def test_validation_fetches_no_rows(kitchen, pantry):
     failing = {"postgres": "SELECT 1 / (n - 1) FROM generate_series(1, 2) AS n", "mariadb": "SELECT sleep(600) LIMIT 5"}
     assert kitchen.problems(source=pantry.query(failing[pantry.kind])) == []
+
+
+@only("postgres")
+@pytest.mark.parametrize("last", [1, 3, 30_000])
+def test_a_query_that_fails_among_its_rows_fails_the_run(kitchen, pantry, last):
+    query = f"SELECT 1 / ({last} - n) AS v FROM generate_series(1, {last}) AS n"
+    with pytest.raises(Invalid, match="division by zero"):
+        kitchen.run(source=pantry.query(query))
 
 
 @only(*KINDS)

@@ -146,6 +146,13 @@ def test_a_type_guessed_from_the_first_rows_gives_way_to_the_last(kitchen):
     assert kitchen.csv(rows, keep("a < 1"), calc("a", "a * 3")) == "a\n1.5\n"
 
 
+def test_a_guess_that_is_mended_once_can_still_give_way(kitchen):
+    rows = "a,b\n" + ",1\n" * 1_100 + "1.5,1\n" * 50 + "2024-01-31,2\n" + "1.5,1,surplus\n" + ",3\n"
+    kitchen.write("in.csv", rows)
+    source = {"type": "csv", "path": "in.csv", "on_error": "reject"}
+    assert kitchen.rows(source=source)[-3:] == [("1.5", 1), ("2024-01-31", 2), (None, 3)]
+
+
 def test_the_most_steps_run_on_a_wide_table(kitchen):
     header, row = ",".join(f"n{n}" for n in range(300)), ",".join("1" * 300)
     steps = [calc(f"n{n % 300}", f"n{n % 300} + 1") for n in range(500)]

@@ -76,6 +76,10 @@ def test_where_commas_are_decimal_a_point_before_three_digits_is_unclear(kitchen
         ("25/04/2024", "31/02/2024", "25/04/2024", "31/02/2024"),
         ("1,234", "0,5", Decimal("1.234"), Decimal("0.5")),
         ("1,234", "1,234,567", 1234, 1234567),
+        ("1e-07", "1e-400", "1e-07", "1e-400"),
+        ("1e-07", "9007199254740993", "1e-07", "9007199254740993"),
+        ("1e-07", "3.0000000000000004E-1", Decimal("1e-7"), Decimal("0.30000000000000004")),
+        ("1.25", "-10000000000000000.00", Decimal("1.25"), Decimal("-1e16")),
     ],
 )
 def test_the_last_row_has_a_say(kitchen, early, late, first, last):

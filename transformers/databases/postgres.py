@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import logging
 import re
-from collections.abc import Generator, Sequence
+from collections.abc import Generator, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
@@ -206,8 +206,6 @@ class Postgres(Database):
         import pyarrow as pa
         from pyarrow import csv
 
-        from .batches import BYTES
-
         names = [f"r{at}" for at in range(width)]
         parsing = csv.ParseOptions(newlines_in_values=True, ignore_empty_lines=False)
         converting = csv.ConvertOptions(
@@ -223,14 +221,28 @@ class Postgres(Database):
 
         sql = statement.between("COPY (", ") TO STDOUT (FORMAT csv, FORCE_QUOTE *)").sql("")
         with self.connection.cursor().copy(sql) as copy:
-            lines = bytearray()
-            for line in copy:
-                lines += line
-                if len(lines) > BYTES:
-                    yield parsed(lines)
-                    lines = bytearray()
-            if lines:
-                yield parsed(lines)
+            yield from map(parsed, self._in_blocks(copy))
+
+    def _in_blocks(self, copy: psycopg.Copy) -> Iterator[bytearray]:
+        """Lines that have arrived are taken from libpq itself, which is three times as quick as through `copy`."""
+        from .batches import BYTES
+
+        libpq, lines = self.connection.pgconn, bytearray()
+        while True:
+            size, line = libpq.get_copy_data(1)
+            if size < 0:  # the end, which `copy` has not seen
+                for result in list(iter(libpq.get_result, None)):
+                    if result.status != psycopg.pq.ExecStatus.COMMAND_OK:
+                        raise psycopg.errors.error_from_result(result)
+                break
+            if not size and not (line := memoryview(copy.read())):  # waits for more
+                break
+            lines += line
+            if len(lines) > BYTES:
+                yield lines
+                lines = bytearray()
+        if lines:
+            yield lines
 
     # Writing
 

@@ -8,6 +8,7 @@ import sqlite3
 from collections.abc import Generator, Iterator, Sequence
 from dataclasses import replace
 from decimal import Decimal
+from itertools import takewhile
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -281,7 +282,8 @@ def _narrow(field: Field, at: int, seen: set[type]) -> None:
         return
     hinted = [each for each in field.types if not each.blank and seen <= _STORED_AS.get(each.kind, {str})]
     if len(seen) == 1:
-        field.types = [*hinted, {int: types.INTEGER, float: types.FLOAT}.get(next(iter(seen)), types.TEXT)]
+        stored = {int: types.INTEGER, float: types.FLOAT}.get(next(iter(seen)), types.TEXT)
+        field.types = [*takewhile(lambda each: each != stored, hinted), stored]
     elif hinted and hinted[0] == types.JSON:
         field.types = [types.JSON, types.TEXT]
     else:
@@ -293,9 +295,13 @@ def _narrow(field: Field, at: int, seen: set[type]) -> None:
         )
 
 
-def _texts(values: Sequence[Any], found: set[type]) -> Sequence[str | None]:
+def _texts(values: Sequence[Any], found: set[type]) -> Sequence[str | None] | pa.Array:
+    import pyarrow as pa
+
     from .batches import hexadecimal
 
+    if found == {int}:
+        return pa.array(values, pa.int64()).cast(pa.large_string())
     if found <= {str}:
         return values
     if bytes in found:

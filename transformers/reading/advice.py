@@ -37,14 +37,21 @@ def advise(rows: Rows, layout: Layout) -> None:
 def _labelled(layout: Layout, count: int) -> list[int]:
     """The columns of numbers or dates over which the first `count` rows have words."""
     above, below = ([cells for _line, cells in part] for part in (layout.leading[:count], layout.leading[count:]))
-    columns = enumerate(zip(*below, strict=False))
-    numeric = [at for at, cells in columns if any(cells) and all(is_value(cell) for cell in cells if cell)]
+    columns = list(enumerate(zip(*below, strict=False)))
+    firsts = zip(above[0], columns, strict=False)
+    if any(is_value(first) and _holds_values(cells) for first, (_at, cells) in firsts):
+        return []  # the usual case, which one column shows
+    numeric = [at for at, cells in columns if _holds_values(cells)]
 
     def words(cells: Cells) -> list[int]:
         used = [at for at in numeric if at < len(cells) and cells[at].strip()]
         return [] if any(is_value(cells[at]) for at in used) or (len(used) < 2 and cells[0].strip()) else used
 
     return words(above[-1]) if words(above[0]) else []
+
+
+def _holds_values(cells: Cells) -> bool:
+    return any(cells) and all(is_value(cell) for cell in cells if cell)
 
 
 def _offer(rows: Rows, names: list[str], doubt: Message, choice: Choice) -> None:

@@ -25,6 +25,7 @@ _FAULTS = {
     _TOO_LONG: _("The row has more cells than the header has columns."),
     _BAD_QUOTES: _("The row has text after a closing quote."),
 }
+_SEPARATOR, _QUOTE = "\x1f", "\x1e"  # of a rewritten file: hardly any cell holds them
 _EXTRAS = ["x0", "x1", "x2"]  # for a faulty row: the fault, its line, and its text
 
 
@@ -63,7 +64,8 @@ def regularised(
     sample: list[Cells] = []
     shorts = first_short = 0
     with file.open("w", encoding="utf-8", newline="") as out:
-        write = csv.writer(out, lineterminator="\r\n").writerow
+        write = csv.writer(out, delimiter=_SEPARATOR, quotechar=_QUOTE, lineterminator="\r\n").writerow
+        no_fault = _SEPARATOR * len(_EXTRAS) + "\r\n"
         body = layout.body(rows)
         for number, cells in itertools.islice(body, most):
             if len(cells) != width or type(cells) is BadQuotes:
@@ -75,7 +77,12 @@ def regularised(
                     shorts += 1
                     first_short = first_short or number
                 cells = [*cells[:width], *[""] * (width - len(cells))]
-            write([*cells, "", "", ""])
+            # Joining is four times as quick as the writer, which only a cell that needs quotes calls for.
+            line = _SEPARATOR.join(cells)
+            if "\n" in line or "\r" in line or _QUOTE in line or line.count(_SEPARATOR) >= width:
+                write([*cells, "", "", ""])
+            else:
+                out.write(line + no_fault)
             if len(sample) < SAMPLE_ROWS:
                 sample.append(cells)
     partial = next(body, None) is not None
@@ -83,16 +90,8 @@ def regularised(
     if shorts:
         note = _("Short rows were filled up with empty cells (rows: %(count)s, the first in line %(line)s).")
         notes.append(Message(note.template, {"count": shorts, "line": first_short}))
-    return Grid(
-        origin,
-        file,
-        """delim=',', quote='"', escape='"', new_line='\\r\\n'""",
-        layout,
-        sample,
-        True,
-        notes,
-        partial=partial,
-    )
+    options = f"delim='{_SEPARATOR}', quote='{_QUOTE}', escape='{_QUOTE}', new_line='\\r\\n'"
+    return Grid(origin, file, options, layout, sample, True, notes, partial=partial)
 
 
 def combined(context: Context, grids: Sequence[Grid], settings: Settings) -> Rows:

@@ -26,7 +26,7 @@ def guess(values: Collection[str], *, comma_land: bool, ruled_out: Collection[Sp
         return Guess(BLANK)
     undecided = []
     for spelling in spellings.likely(filled[0], comma_land=comma_land):
-        if spelling not in ruled_out and all(map(spelling.fits, filled)):
+        if spelling not in ruled_out and spelling.fits_all(filled):
             if any(map(spelling.proves, filled)):
                 return _typed(spelling, filled)
             undecided.append(spelling)
@@ -50,12 +50,12 @@ def pinned(pin: Settings, values: Collection[str], *, comma_land: bool) -> Guess
 
 
 def _typed(spelling: Spelling, values: list[str]) -> Guess:
-    return Guess(Type(spelling.kind, max(map(spelling.places, values), default=0)), spelling)
+    return Guess(Type(spelling.kind, spelling.most_places(values)), spelling)
 
 
 def _best(candidates: list[Spelling], values: list[str]) -> Spelling:
     standard = candidates[0]
-    if all(map(standard.fits, values)) and standard.kind not in ("integer", "decimal"):
+    if standard.fits_all(values) and standard.kind not in ("integer", "decimal"):
         return standard
     fits = {each: sum(map(each.fits, values)) for each in candidates}
     proven = [each for each in candidates if any(map(each.proves, values))]

@@ -4,7 +4,7 @@ A pattern is written once and run by two engines: by Python on a sample, and by 
 """
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from functools import cache
 
@@ -64,6 +64,9 @@ class Spelling:
     def fits(self, text: str) -> bool:
         return _compiled(self.shape).fullmatch(text) is not None
 
+    def fits_all(self, texts: Iterable[str]) -> bool:
+        return all(map(_compiled(self.shape).fullmatch, texts))
+
     def without_value(self, texts: list[str]) -> list[str]:
         """Of texts that fit, those that stand for nothing, such as 31 February."""
         value = self.convert("v", Type(self.kind))
@@ -73,8 +76,9 @@ class Spelling:
     def proves(self, text: str) -> bool:
         return self.fits(text) and not (self.weak and _compiled(self.weak).fullmatch(text))
 
-    def places(self, text: str) -> int:
-        return min(sum(map(str.isdecimal, text.partition(self.mark)[2])), LARGEST_SCALE) if self.mark else 0
+    def most_places(self, texts: Iterable[str]) -> int:
+        fractions = {text.partition(self.mark)[2] for text in texts} if self.mark else ()
+        return min(max((sum(map(str.isdecimal, each)) for each in fractions), default=0), LARGEST_SCALE)
 
     def read(self, text: str, type: Type, *, spare_zeros: bool = False) -> str:
         """SQL for the value, or for null if the text is not exactly one. `text` should be an id."""
@@ -178,7 +182,9 @@ def _dates(kind: str, asked: bool) -> Iterator[Spelling]:
 
 
 def _instant(text: str, type: Type) -> str:
-    return f"timezone('UTC', TRY_CAST(regexp_replace(trim({text}), ' ?(?:Z|UTC)$| ([-+])', '\\1') AS TIMESTAMPTZ))"
+    tidied = f"regexp_replace(trim({text}), ' ?(?:Z|UTC)$| ([-+])', '\\1')"
+    spelled = f"CASE WHEN contains({text}, ' ') OR ends_with({text}, 'C') THEN {tidied} ELSE {text} END"
+    return f"make_timestamp(epoch_us(TRY_CAST({spelled} AS TIMESTAMPTZ)))"
 
 
 def _boolean(text: str, type: Type) -> str:

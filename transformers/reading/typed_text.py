@@ -7,6 +7,7 @@ beforehand, such values are searched for and added to the sample, until there ar
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from itertools import zip_longest
 
 from .. import schema
 from ..context import WRONG_GUESS, Context
@@ -168,8 +169,9 @@ def pins_of(names: list[str], settings: Settings) -> dict[str, Settings]:
 
 def _sampled(table: TextTable, pins: dict[str, Settings], nulls: list[str]) -> list[_Judged]:
     columns = []
+    sampled = zip_longest(*table.sample)
     for position, name in enumerate(table.names):
-        cells = dict.fromkeys(row[position] for row in table.sample if position < len(row))
+        cells = dict.fromkeys(next(sampled, ()))
         values = dict.fromkeys(value for cell in cells if cell and (value := cell.strip(" ")) not in nulls)
         columns.append(_Judged(name, position, pins.get(name.casefold()), values))
     return columns
