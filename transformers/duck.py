@@ -91,7 +91,10 @@ def _sealed(process: int) -> Connection:
 def evaluate(sql: str) -> Any:
     """The value of a constant expression, computed on a connection that reaches nothing."""
     with _sealed_lock:
-        return _sealed(os.getpid()).execute(f"SELECT {sql}").fetchall()[0][0]
+        try:
+            return _sealed(os.getpid()).execute(f"SELECT {sql}").fetchall()[0][0]
+        except UnicodeDecodeError as error:  # DuckDB's message quotes one byte of a longer character
+            raise BadInput(error.object.decode(errors="replace")) from None
 
 
 def first_line(error: Exception) -> str:

@@ -20,6 +20,7 @@ from transformers.messages import _
 from transformers.planning.plan import Plan
 from transformers.problems import RunFailed
 from transformers.rows import Fault
+from transformers.running.spooling import of_about
 from transformers.types import INTEGER
 
 NUMBERS = "n,label\n" + "".join(f"{n},row {n}\n" for n in range(1, 8))
@@ -67,6 +68,18 @@ def test_many_rows_stay_in_order_through_two_batch_steps(kitchen, step):
     made = step()
     lines = kitchen.csv(csv, keep("n % 3 > 0"), made, calc("n", "made"), made, select("made")).split()
     assert lines[1:] == [str(4 * n) for n in range(1000, 301_000) if n % 3]
+
+
+def test_a_failing_row_is_found_in_the_steps_after_a_batch_step(kitchen, step):
+    sort = {"type": "sort", "by": [{"column": "n", "descending": True}]}
+    failing = calc("x", "1 / (made + length(label) - 11)")
+    for between in ([], [sort], [{"type": "remove_duplicates"}]):
+        assert "Division by zero. (made = 6, label = row 3)" in kitchen.failure(NUMBERS, step(), *between, failing)
+
+
+def test_batches_are_evened_out_and_only_short_ones_joined():
+    batches = [pa.record_batch({"n": range(rows)}) for rows in (11, 6, 0, 2, 3, 10, 1)]
+    assert [each.num_rows for each in of_about(batches, 10)] == [6, 5, 6, 5, 10, 1]
 
 
 def test_no_rows(kitchen, step):

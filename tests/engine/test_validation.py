@@ -120,3 +120,8 @@ def test_a_number_with_an_endless_exponent_is_refused(kitchen):
     assert "at most 38 digits" in problem
     with pytest.raises(ValueError, match="out of range"):
         from_json(f"[1e{'9' * 20}]")
+
+
+def test_a_date_pattern_with_a_foreign_letter_as_a_code_is_refused(kitchen):
+    [problem] = kitchen.problems("a\n2024-01-31\n", calc("x", "strftime(a, '%é')"))
+    assert "The date pattern cannot be used" in problem

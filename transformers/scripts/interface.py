@@ -9,7 +9,8 @@ from __future__ import annotations
 from collections.abc import Callable, Collection, Mapping, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
-from typing import Literal, Protocol
+from importlib import import_module
+from typing import Any, Literal, Protocol
 
 from ..catalogue import Catalogue, Entry
 from ..messages import Message, _
@@ -132,6 +133,11 @@ class Engine(Entry):
 
 
 ENGINES: Catalogue[Engine] = Catalogue("engines")
+
+
+def lazily(module: str, name: str) -> Callable[..., Any]:
+    """A function whose module is imported at the first call, since listing the engines must not load them."""
+    return lambda *arguments: getattr(import_module(module), name)(*arguments)
 
 
 def mistake(scripts: Scripts, part: Part, line: int, reason: str | Message) -> Invalid:

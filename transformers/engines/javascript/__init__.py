@@ -2,11 +2,9 @@
 
 from __future__ import annotations
 
-from contextlib import AbstractContextManager
-
 from ...messages import _
 from ...scripts import snippets
-from ...scripts.interface import Engine, Program, Scripts, Session, Usage
+from ...scripts.interface import Engine, Scripts, Usage, lazily
 
 KEYWORDS = (
     "async await break case catch class const continue default delete do else extends false finally for function if in "
@@ -23,31 +21,13 @@ def _survey(scripts: Scripts) -> Usage:
     return survey(scripts)
 
 
-def _check(program: Program) -> None:
-    from .session import check
-
-    check(program)
-
-
-def _open(program: Program, seconds: float) -> AbstractContextManager[Session]:
-    from .session import opened
-
-    return opened(program, seconds)
-
-
-def _is_row_wise(program: Program) -> bool:
-    from .independence import is_row_wise
-
-    return is_row_wise(program)
-
-
 ENTRY = Engine(
     label=_("JavaScript"),
     help=_("Integers past 2⁵³ are BigInts, and dates and times are ISO 8601 text."),
     survey=_survey,
-    check=_check,
-    open=_open,
-    is_row_wise=_is_row_wise,
+    check=lazily(f"{__name__}.session", "check"),
+    open=lazily(f"{__name__}.session", "opened"),
+    is_row_wise=lazily(f"{__name__}.independence", "is_row_wise"),
     keywords=KEYWORDS.split(),
     comment_pattern=r"//.*|/\*[^]*?(?:\*/|$)",
     text_pattern=r"`(?:[^`\\]|\\[^])*`?|" + Engine.text_pattern,

@@ -3,44 +3,18 @@
 from __future__ import annotations
 
 import keyword
-from contextlib import AbstractContextManager
 
 from ...messages import _
 from ...scripts import snippets
-from ...scripts.interface import Engine, Program, Scripts, Session, Usage
-
-
-def _survey(scripts: Scripts) -> Usage:
-    from .syntax import survey
-
-    return survey(scripts)
-
-
-def _check(program: Program) -> None:
-    from .session import check
-
-    check(program)
-
-
-def _open(program: Program, seconds: float) -> AbstractContextManager[Session]:
-    from .session import opened
-
-    return opened(program, seconds)
-
-
-def _is_row_wise(program: Program) -> bool:
-    from .independence import is_row_wise
-
-    return is_row_wise(program)
-
+from ...scripts.interface import Engine, lazily
 
 ENTRY = Engine(
     label=_("Python"),
     help=_("Decimals, dates and times have Python's own types. Part of the standard library can be imported."),
-    survey=_survey,
-    check=_check,
-    open=_open,
-    is_row_wise=_is_row_wise,
+    survey=lazily(f"{__name__}.syntax", "survey"),
+    check=lazily(f"{__name__}.session", "check"),
+    open=lazily(f"{__name__}.session", "opened"),
+    is_row_wise=lazily(f"{__name__}.independence", "is_row_wise"),
     keywords=keyword.kwlist,
     text_pattern='"""[^]*?(?:"""|$)|' + "'''[^]*?(?:'''|$)|" + Engine.text_pattern,
     snippets=snippets.titled(
