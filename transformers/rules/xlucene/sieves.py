@@ -9,6 +9,7 @@ _MOST_DAYS = 400
 _LONGEST = 200
 _DAY = 86_400_000
 _TIME_IN_UTC = r"T(?:[01]\d|2[0-3]):[0-5]\d:[0-5]\d(?:\.\d{1,6})?Z$"
+_NOT_IN_UTC = r"T[\d:.]*(?:$|[^\d:.Z]|Z(?s:.))"
 _OCTET = r"(?:25[0-5]|2[0-4]\d|1\d\d|[1-9]?\d)"
 _ONE_LINE = r"[^\n\r\x{2028}\x{2029}]*"
 
@@ -34,12 +35,13 @@ def instants(first: float, last: float) -> Sieve:
         return Sieve()
     try:
         starts = range(int(first) // _DAY * _DAY - _DAY, int(last) + _DAY + 1, _DAY)
-        days = {str(dates.moment_at(start).date()): first <= start <= last - _DAY + 1 for start in starts}
+        days = {str(dates.moment_at(start).date()): start for start in starts}
     except OverflowError:
         return Sieve()
-    whole = "|".join(day for day, is_inside in days.items() if is_inside)
+    whole = "|".join(day for day, start in days.items() if first <= start <= last - _DAY + 1)
+    near = "|".join(day + _NOT_IN_UTC * (start + _DAY <= first or start > last) for day, start in days.items())
     other = r"(?s:.{0,12}$|.{4}[^-]|.{7}[^-]|.{10}[^T]|.{11}(?:[3-9]|2[4-9]))"
-    return Sieve(f"^(?:{'|'.join(days)}|{other})", f"^(?:{whole}){_TIME_IN_UTC}" if whole else None)
+    return Sieve(f"^(?:{near}|{other})", f"^(?:{whole}){_TIME_IN_UTC}" if whole else None)
 
 
 def addresses(version: int, first: int, last: int) -> Sieve:
