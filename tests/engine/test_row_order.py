@@ -120,3 +120,22 @@ def test_a_preview_has_the_order_of_the_run(kitchen, large_file, result):
     with context, previewing(Plan(context, document).table(1), whole=True) as preview:
         page = preview.page(len(steps), 1200, 100)
     assert [tuple(cell or "" for cell in row) for row in page.rows] == result(*steps, others=[other])[1200:1300] != []
+
+
+@pytest.mark.parametrize("form", ["csv", "parquet"])
+def test_a_limit_keeps_order_and_row_numbers_and_counts_every_row(kitchen, large_file, monkeypatch, form):
+    monkeypatch.setitem(duck._CONFIG, "threads", 4)
+    source = {"type": "csv", "path": str(large_file)}
+    if form == "parquet":  # which is read again for the counts
+        kitchen.run(source=source, target=(source := {"type": form, "path": "large.parquet"}))
+    steps = step("limit", rows=150_000, skip=100_000), calc("x", "1 / (n - 234567)", on_error="reject"), select("n")
+    text = kitchen.csv(None, *steps, source=source)
+    assert text.split()[1:] == [str(n) for n in NUMBERS[100_000:250_000] if n != 234_567]
+    assert [each["row"] for each in kitchen.read("out.rejects.ndjson")] == [234_567]
+    counts = [(each.rows_in, each.dropped, each.rejected) for each in kitchen.report.steps]
+    assert counts == [(ROWS, 150_000, 0), (150_000, 0, 1), (149_999, 0, 0)]
+
+
+def test_a_row_beyond_a_limit_still_fails_in_an_earlier_step(kitchen, large_file):
+    steps = calc("x", "1 / (n - 299999)"), step("limit", rows=1)
+    assert "row 299999" in kitchen.failure(None, *steps, source={"type": "csv", "path": str(large_file)})

@@ -102,20 +102,37 @@ class Query:
             relation = f"SELECT * FROM {self.fed_relation}" if stage.work else stage.relation
             if number == 0 and self._sample is not None:
                 relation = f"SELECT * FROM ({relation}) LIMIT {self._sample}"
-            kept = f"(SELECT * FROM stage_{number} WHERE fate = 0)"
-            if position_in(number) in later:
-                # Numbering runs on one core, and so would all that follows if it were not materialized.
-                numbered = f"SELECT *, row_number() OVER () AS {position_in(number)} FROM stage_{number}"
-                kept = f"{'MATERIALIZED ' * shared}(SELECT * FROM ({numbered}) WHERE fate = 0)"
-            clauses[:0] = [
-                f"stage_{number} AS {'MATERIALIZED ' * shared}({stage.select(ids, fate, relation)})",
-                f"{kept_rows(number)} AS {kept}",
-            ]
+            clauses[:0] = self._clauses(number, stage.select(ids, fate, relation), position_in(number) in later, shared)
             later = stage.inputs([*ids, *ids_in(fate)]) | set(ids_in(stage.relation))
         used = " ".join(stage.relation for stage in self.stages[self.first :])
         others = [each for each in self.table.reads.values() if each.relation in used]
         clauses[:0] = [f"{each.relation} AS ({self.result_of(each)})" for each in others]
         return f"WITH {', '.join(clauses)} {select}"
+
+    def _clauses(self, number: int, select: str, is_numbered: bool, shared: bool) -> list[str]:
+        """The definitions of all rows of a stage, and of those that it keeps."""
+        is_reread = shared and not number and self._is_plain_scan()
+        every = "NOT MATERIALIZED" if is_reread else "MATERIALIZED" * shared
+        kept, rows = "NOT MATERIALIZED" * is_reread, f"stage_{number}"
+        if is_numbered:
+            rows = f"(SELECT *, row_number() OVER () AS {position_in(number)} FROM {rows})"
+            # Numbering runs on one core, and so would all that follows if it were not materialized.
+            if not (is_reread and self.stages[1].picks):
+                kept = "MATERIALIZED" * shared
+        return [
+            f"stage_{number} AS {every} ({select})",
+            f"{kept_rows(number)} AS {kept} (SELECT * FROM {rows} WHERE fate = 0)",
+        ]
+
+    def _is_plain_scan(self) -> bool:
+        """Whether the first stage only hands a Parquet file's values to the next.
+
+        Each of its readers then scans the columns that it needs, which costs less than holding them all in memory.
+        """
+        source = self.table.source
+        is_stored = source.count is not None and bool(source.files) and self._sample is None
+        is_parsed = source.faults and any(column.type.kind == "json" for column in source.columns)
+        return len(self.stages) > 1 and is_stored and not is_parsed and not self.stages[0].definitions
 
     def _origins(self) -> dict[str, int]:
         """The stage in which each id first appears. Other tables' ids are left out, since they repeat."""

@@ -45,6 +45,7 @@ class Stage:
     outcomes: list[Outcome] = field(default_factory=list)
     counters: list[Counter] = field(default_factory=list)
     row_number: str | None = None  # the id of the number that errors give a row; by default, its place in the stage
+    picks: bool = False  # the rows that `relation` leaves out count as dropped
     work: Work | None = None  # if set, it makes the rows, and `relation` only tells what they are made from
 
     def fate(self, outcomes: int, *, stopping: bool) -> str:

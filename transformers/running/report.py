@@ -104,6 +104,8 @@ def from_tally(query: Query, tally: Sequence[tuple[Any, ...]]) -> TableReport:
         report = reports[mark.step]
         report.rows_in = entering
         report.out = entering = sum(rows for fate, rows in fates[mark.stage].items() if not 0 < fate <= mark.outcomes)
+        if query.stages[mark.stage].picks:
+            report.dropped = report.rows_in - report.out - report.rejected
         # Steps that group or multiply rows balance their books with one of these.
         if surplus := report.out + report.dropped + report.rejected - report.rows_in:
             name, label = ("added", _("added")) if surplus > 0 else ("merged", _("merged"))

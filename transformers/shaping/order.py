@@ -19,6 +19,12 @@ def running(flow: Flow, windows: Sequence[str]) -> list[str]:
     return ids
 
 
+def keep_only(flow: Flow, select: str) -> None:
+    """Go on with the rows that a `SELECT *` picks. The others count as dropped."""
+    flow.reshape(select, flow.columns, traceable=True)
+    flow.stages[-1].picks = True
+
+
 def repeats(flow: Flow, key: Sequence[Column], *, from_end: bool = False) -> str:
     """An id that is true if an earlier row, or with `from_end` a later one, has the same key. Null equals null."""
     id, position = flow.new_id(), flow.position

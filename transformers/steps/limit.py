@@ -7,10 +7,7 @@ from ..shaping import order
 
 
 def build(flow: Flow, settings: Settings) -> None:
-    # Not LIMIT, since the rows that it cuts off would go uncounted.
-    number, skip = flow.new_id(), int(settings["skip"])
-    flow.reshape(f"SELECT *, row_number() OVER () AS {number} FROM {flow.rows}", flow.columns, traceable=True)
-    flow.keep(f"{number} > {skip} AND {number} <= {skip + int(settings['rows'])}")
+    order.keep_only(flow, f"SELECT * FROM {flow.rows} LIMIT {int(settings['rows'])} OFFSET {int(settings['skip'])}")
 
 
 ENTRY = Step(

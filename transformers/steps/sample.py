@@ -17,15 +17,11 @@ def build(flow: Flow, settings: Settings) -> None:
     lot = f"hash(xor(CAST({Random(int(settings['seed'])).getrandbits(64)} AS UBIGINT), hash({position})))"
     if "percent" in settings:
         select = f"SELECT *, {lot} % 100 < {int(settings['percent'])} AS {chosen} FROM {rows}"
+        flow.reshape(select, flow.columns, traceable=True)
+        flow.keep(chosen)
     else:
-        winners = f"{position} IN (SELECT {position} FROM {rows} ORDER BY {lot} LIMIT {int(settings['rows'])})"
-        # The others go on only to be counted, so they need neither values nor order.
-        select = (
-            f"(SELECT *, true AS {chosen} FROM {rows} WHERE {winners} ORDER BY {position}) "
-            f"UNION ALL BY NAME SELECT false AS {chosen} FROM {rows} WHERE NOT {winners}"
-        )
-    flow.reshape(select, flow.columns, traceable=True)
-    flow.keep(chosen)
+        winners = f"SELECT * FROM {rows} ORDER BY {lot} LIMIT {int(settings['rows'])}"
+        order.keep_only(flow, f"SELECT * FROM ({winners}) ORDER BY {position}")
 
 
 ENTRY = Step(
