@@ -38,5 +38,17 @@ def is_id(sql: str) -> bool:
     return sql[1:].isdecimal() and sql[0].isalpha()
 
 
+def trimmed(text: str, others: str = "", function: str = "trim") -> str:
+    """An id's text without spaces and `others` at its ends.
+
+    Given characters, DuckDB builds a set of them for every row. Given none, it takes all of Unicode's spaces.
+    """
+    ends = {"trim": ["starts", "ends"], "ltrim": ["starts"], "rtrim": ["ends"]}[function]
+    padded = any_of(f"{end}_with({text}, {literal(each)})" for end in ends for each in f" {others}")
+    unusual = any_of([f"strlen({text}) > length({text})", *(f"contains({text}, {literal(each)})" for each in others)])
+    slowly = f"{function}({text}, {literal(f' {others}')})"
+    return f"CASE WHEN {padded} THEN CASE WHEN {unusual} THEN {slowly} ELSE {function}({text}) END ELSE {text} END"
+
+
 def any_of(conditions: Iterable[str]) -> str:
     return "(" + (" OR ".join(conditions) or "false") + ")"

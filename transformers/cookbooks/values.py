@@ -51,8 +51,9 @@ def changed(flow: Flow, value: Expr, change: Callable[[Flow, Expr], Expr]) -> Ex
 
     def for_each(sql: str) -> str:
         """Every id that is made on the way is a list too, with an entry for each value."""
-        at_place = re.sub(r"'[^']*'|\b[a-z]\d+\b", lambda id: id[0] + "[nth]" * (id[0] in lists), sql)
-        return f"list_transform({value.sql}, lambda unused, nth: {at_place})"
+        entries = {id: f"{id}[nth]" for id in lists} | {value.sql: "own_value"}
+        at_place = re.sub(r"'[^']*'|\b[a-z]\d+\b", lambda id: entries.get(id[0], id[0]), sql)
+        return f"list_transform({value.sql}, lambda own_value, nth: {at_place})"
 
     def let(sql: str) -> str:
         if ids_in(sql) != [sql]:

@@ -82,8 +82,9 @@ def _wide_sum(group: Group, value: str) -> Expr:
         return Expr(scope.let(f"CAST({group.total('sum', value)} AS {decimal(0).sql})"), decimal(0))
     # DuckDB's sum throws on overflow. The rare values that could cause one are added apart, where it can be caught.
     limit = f"CAST('1e{DIGITS - _ROW_DIGITS - type.scale}' AS {type.sql})"
-    small = group.total("sum", value, where=f"abs({value}) < {limit}")
-    large = group.total("string_agg", f"CAST({value} AS VARCHAR)", "' '", where=f"abs({value}) >= {limit}")
+    is_large = group.grouping.row_value(Expr(f"abs({value}) >= {limit}", BOOLEAN))
+    small = group.total("sum", value, where=f"NOT {is_large}")
+    large = group.total("string_agg", f"CAST({value} AS VARCHAR)", "' '", where=is_large)
     listed = f"list_sort(CAST(string_split({large}, ' ') AS {type.sql}[]))"
     both = f"TRY(CAST(list_sum({listed}) + coalesce({small}, 0) AS {type.sql}))"
     total = scope.let(f"CASE WHEN {large} IS NULL THEN {small} ELSE {both} END")

@@ -10,6 +10,7 @@ from ..messages import Message, _, shortened
 from ..problems import Invalid, invalid
 from ..reading import spellings
 from ..reading.spellings import Spelling
+from ..sql import trimmed
 from ..types import BOOLEAN, DATETIME, DIGITS, FLOAT, INSTANT, JSON, TEXT, Type, as_json, as_text, decimal
 from .expression import OVERFLOW, Expr, Scope, checked, constant, made, null_fails
 
@@ -130,7 +131,7 @@ def to_condition(expr: Expr) -> Expr:
     return expr
 
 
-def _cannot(type: Type) -> Message:
+def cannot(type: Type) -> Message:
     if type.kind == "decimal":
         return _("The value is not a decimal, or has too many places. The most is %(places)s.", places=type.scale)
     return _("The value cannot be converted to %(type)s without changing it.", type=type.label)
@@ -138,8 +139,9 @@ def _cannot(type: Type) -> Message:
 
 def read(scope: Scope, text: Expr, type: Type, spelling: Spelling) -> Expr:
     """Text as a value. Empty text is null, and any other that is not exactly a value fails."""
-    filled = made(f"nullif(trim({text.sql}, ' '), '')", TEXT, [text]).shared(scope)
-    return null_fails(scope, spelling.read(filled.sql, type, spare_zeros=True), type, [filled], _cannot(type))
+    bare = scope.let(trimmed(text.shared(scope).sql))
+    filled = made(f"nullif({bare}, '')", TEXT, [text]).shared(scope)
+    return null_fails(scope, spelling.read(filled.sql, type, spare_zeros=True), type, [filled], cannot(type))
 
 
 def cast(scope: Scope, expr: Expr, type: Type) -> Expr:
@@ -155,7 +157,7 @@ def cast(scope: Scope, expr: Expr, type: Type) -> Expr:
     if have.is_number and type.kind in ("integer", "decimal"):
         return _exact_number(scope, expr, type)
     if kinds == ("integer", "boolean"):
-        return checked(scope, "CASE {0} WHEN 0 THEN false WHEN 1 THEN true END", type, [expr], _cannot(type))
+        return checked(scope, "CASE {0} WHEN 0 THEN false WHEN 1 THEN true END", type, [expr], cannot(type))
     if (have.is_moment and type.is_moment) or (have.kind == "boolean" and type.is_number):
         return made(f"CAST({expr.sql} AS {type.sql})", type, [expr])
     if kinds in (("datetime", "time"), ("instant", "time")):

@@ -1,12 +1,13 @@
 from .. import schema
 from ..catalogue import ValueExample, ValueTransformer
-from ..cookbooks.values import Values, as_list, texts
+from ..cookbooks.values import Values, as_list, is_counted, texts
 from ..document import Settings
 from ..flow import Flow
 from ..formulas.expression import made
 from ..messages import _
 from ..types import TEXT
 
+_EXACT = ("integer", "decimal")
 # Digits are compared as text, filled to one width, so that numbers of any scale compare exactly.
 _NUMBER = r"[-+]?([0-9]{1,40}(\.[0-9]{0,40})?|\.[0-9]{1,40})"
 _DIGITS = "lpad(split_part(ltrim(part, '-+'), '.', 1), 40, '0') || rpad(split_part(part, '.', 2), 40, '0')"
@@ -17,10 +18,12 @@ _RANK = (
 
 
 def apply(flow: Flow, values: Values, settings: Settings) -> Values:
+    if values and is_counted(values) and len({value.type for value in values}) == 1 and values[0].type.kind in _EXACT:
+        return texts(flow, [made(f"greatest({', '.join(value.sql for value in values)})", values[0].type, values)])
     whole = as_list(flow, texts(flow, values))
     known = flow.let(f"list_filter({whole.sql}, lambda part: part IS NOT NULL)")
-    numeric = f"list_bool_and(list_transform({known}, lambda part: regexp_full_match(part, '{_NUMBER}')))"
-    ranks = flow.let(f"list_transform({known}, lambda part: {_RANK})")
+    numeric = flow.let(f"list_bool_and(list_transform({known}, lambda part: regexp_full_match(part, '{_NUMBER}')))")
+    ranks = flow.let(f"CASE WHEN {numeric} THEN list_transform({known}, lambda part: {_RANK}) END")
     lengths = flow.let(f"list_transform(list_reverse({known}), lambda part: length(part))")
     first_largest, last_longest = (f"list_position({each}, list_max({each}))" for each in (ranks, lengths))
     return [made(f"{known}[CASE WHEN {numeric} THEN {first_largest} ELSE -{last_longest} END]", TEXT, [whole])]

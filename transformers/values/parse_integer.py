@@ -4,7 +4,7 @@ from ..cookbooks.values import each
 from ..document import Settings
 from ..flow import Flow
 from ..formulas import conversions
-from ..formulas.expression import Expr, made
+from ..formulas.expression import Expr, made, null_fails
 from ..messages import _, gettext_noop
 from ..types import INTEGER, TEXT
 
@@ -14,7 +14,7 @@ def change(flow: Flow, value: Expr, settings: Settings) -> Expr:
         return value
     text = conversions.to_text(flow, value).shared(flow)
     digits = made(f"CASE WHEN regexp_full_match({text.sql}, '-?[0-9]+') THEN {text.sql} END", TEXT, [text]).shared(flow)
-    result = conversions.cast(flow, digits, INTEGER)
+    result = null_fails(flow, f"TRY_CAST({digits.sql} AS BIGINT)", INTEGER, [digits], conversions.cannot(INTEGER))
     if settings["otherwise"] == "empty":
         return result
     return result.failing(f"({digits.sql} IS NULL AND {text.sql} <> '')", _("The value is not made of digits."))

@@ -20,7 +20,8 @@ def apply(flow: Flow, values: Values, settings: Settings) -> Values:
     )
     if not settings["keep_empty_end"]:
         filled = f"list_transform({parts.sql}, lambda part, place: CASE WHEN part <> '' THEN place END)"
-        parts = several(flow, made(f"{parts.sql}[:coalesce(list_max({filled}), 0)]", TEXT, [parts]))
+        last = f"CASE WHEN {parts.sql}[-1] = '' THEN coalesce(list_max({filled}), 0) ELSE len({parts.sql}) END"
+        parts = several(flow, made(f"{parts.sql}[:{last}]", TEXT, [parts]))
     return [changed(flow, parts, lambda scope, part: call(scope, "trim", part)) if settings["trim"] else parts]
 
 

@@ -3,7 +3,7 @@ from decimal import Decimal
 
 from .. import schema
 from ..catalogue import ValueExample, ValueTransformer
-from ..cookbooks.values import Values, as_list, call, changed, joined
+from ..cookbooks.values import Values, as_list, call, changed, is_counted, joined
 from ..document import Settings
 from ..flow import Flow
 from ..formulas import logic
@@ -27,9 +27,9 @@ def apply(flow: Flow, values: Values, settings: Settings) -> Values:
     parts = [changed(flow, value, json_text) for value in values]
     result = joined(flow, parts, ",")
     listed = call(flow, "concat", "[", result, "]")
-    if settings["always_list"] or not values:
+    if settings["always_list"] or (is_counted(values) and len(values) != 1):
         result = listed
-    else:
+    elif not is_counted(values):
         result = logic.case(flow, [Expr(f"len({as_list(flow, parts).sql}) = 1", BOOLEAN)], [result, listed])
     if "label" in settings:
         result = call(flow, "concat", "{" + json.dumps(settings["label"], ensure_ascii=False) + ":", result, "}")

@@ -5,14 +5,14 @@ from functools import cache
 from ... import limits
 from ...messages import _
 from ...problems import invalid
-from ...sql import literal
+from ...sql import trimmed
 from ...types import BOOLEAN, INTEGER, TEXT
 from ..conversions import LIST, to_text
 from ..expression import Expr, made
 from .call import NO_RESULT, Build, Call, Function, sql
 
 _TOO_LONG = _("The text would be longer than %(limit)s characters.", limit=limits.MADE_TEXT_CHARACTERS)
-_SPACE = " \t\r\n\u00a0"
+_OTHER_SPACES = "\t\r\n\u00a0"
 
 
 @cache
@@ -68,7 +68,8 @@ def _listed(name: str) -> Build:
 
 
 def _trim(name: str) -> Build:
-    return lambda call: sql(f"{name}({{0}}, {'{1}' if call.args[1:] else literal(_SPACE)})", TEXT)(call)
+    given, usual = f"{name}({{0}}, {{1}})", trimmed("{0}", _OTHER_SPACES, name)
+    return lambda call: sql(given if call.args[1:] else usual, TEXT)(call)
 
 
 def _substring(call: Call) -> Expr:
