@@ -48,6 +48,7 @@ def _rejected(name: str, steps: list[Settings], **more: Any) -> Case:
 
 _PINNED = {"type": "csv", "columns": {"units": "integer"}, "on_error": "reject"}
 _NUMBERED = "(SELECT *, row_number() OVER () AS n FROM given)"
+_ITS = ", ".join(f"orders.{name} AS its_{name}" for name in orders.COLUMNS if name != "id")
 
 CASES = [
     Case("shape.orders", orders.STEPS, orders.QUERY, source="csv", target="csv"),
@@ -94,19 +95,20 @@ CASES = [
     _hundred_steps(),
     _rejected("by_step", [{"type": "change_type", "column": "units", "to": "integer", "on_error": "reject"}]),
     _rejected("by_source", [], source="csv", reads=lambda file, rows: _PINNED | {"path": str(file)}),
-    # 5 million orders take about 900 MB in memory.
+    # Two million orders take about 350 MB in memory.
     Case(
         "spill.sort",
         [{"type": "sort", "by": [{"column": "email"}]}],
         f"SELECT * EXCLUDE n FROM {_NUMBERED} ORDER BY email, n",
+        rows=2_000_000,
         memory_limit="300MB",
     ),
     Case(
         "spill.join",
-        [{"type": "join", "table": "orders", "keys": {"id": "id"}, "columns": ["email", "article"], "prefix": "its_"}],
-        "SELECT own.* EXCLUDE n, orders.email AS its_email, orders.article AS its_article "
-        f"FROM {_NUMBERED} AS own LEFT JOIN orders USING (id) ORDER BY n",
+        [{"type": "join", "table": "orders", "keys": {"id": "id"}, "prefix": "its_"}],
+        f"SELECT own.* EXCLUDE n, {_ITS} FROM {_NUMBERED} AS own LEFT JOIN orders USING (id) ORDER BY n",
         others=["orders"],
+        rows=2_000_000,
         memory_limit="300MB",
     ),
 ]

@@ -12,6 +12,7 @@ import time
 from pathlib import Path
 from typing import Any
 from urllib.error import HTTPError
+from urllib.parse import urlsplit
 from urllib.request import Request, urlopen
 
 import psutil
@@ -35,7 +36,8 @@ Host.objects.create(name={host!r})
 print(Token.issue(user, "benchmarks"), client.session.session_key)
 """
 _CONNECTION = """
-from pipelines.models import Connection
+from pipelines.models.connections import Connection, Host
+Host.objects.create(name={host!r})
 Connection.objects.create(name={name!r}, kind="postgresql", owner=User.objects.get(), address={url!r})
 """
 _CSRF = "b" * 32  # any value will do that is the same in the cookie and the header
@@ -108,7 +110,8 @@ class Web:
                     self._fetch(f"api/pipelines/{number}/uploads/?name={Path(path).name}", file, **length)
                 self._uploaded.add((number, path))
         if job.database and not self._is_connected:
-            self._django(_CONNECTION.format(name=CONNECTION, url=job.database))
+            host = urlsplit(job.database).netloc.rpartition("@")[2]
+            self._django(_CONNECTION.format(name=CONNECTION, url=job.database, host=host))
             self._is_connected = True
         return number
 
