@@ -61,7 +61,8 @@ CASES = [
     _value("hash", "email", {"method": "sha256"}, "sha256(email)"),
     _value("join", "given_name family_name", {"separator": " "}, "concat(given_name, ' ', family_name)"),
     _value("json_object", "article units", {"labels": ["name", "n"]}, "json_object('name', article, 'n', units)"),
-    _value("largest", "id topic", {}, "CAST(greatest(id, topic) AS VARCHAR)"),
+    _value("largest.numbers", "id topic", {}, "CAST(greatest(id, topic) AS VARCHAR)"),
+    _value("largest.text", "postcode topic", {}, "if(postcode::BIGINT >= topic, postcode, CAST(topic AS VARCHAR))"),
     _value("letter_case", "family_name", {"to": "upper"}, "upper(family_name)"),
     _value(
         "lookup",

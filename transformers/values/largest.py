@@ -8,6 +8,7 @@ from ..messages import _
 from ..types import TEXT
 
 _EXACT = ("integer", "decimal")
+_SHORT_NUMBER = r"-?[0-9]{1,10}(\.[0-9]{1,5})?"  # floats tell all of these apart
 # Digits are compared as text, filled to one width, so that numbers of any scale compare exactly.
 _NUMBER = r"[-+]?([0-9]{1,40}(\.[0-9]{0,40})?|\.[0-9]{1,40})"
 _DIGITS = "lpad(split_part(ltrim(part, '-+'), '.', 1), 40, '0') || rpad(split_part(part, '.', 2), 40, '0')"
@@ -21,12 +22,20 @@ def apply(flow: Flow, values: Values, settings: Settings) -> Values:
     if values and is_counted(values) and len({value.type for value in values}) == 1 and values[0].type.kind in _EXACT:
         return texts(flow, [made(f"greatest({', '.join(value.sql for value in values)})", values[0].type, values)])
     whole = as_list(flow, texts(flow, values))
-    known = flow.let(f"list_filter({whole.sql}, lambda part: part IS NOT NULL)")
-    numeric = flow.let(f"list_bool_and(list_transform({known}, lambda part: regexp_full_match(part, '{_NUMBER}')))")
-    ranks = flow.let(f"CASE WHEN {numeric} THEN list_transform({known}, lambda part: {_RANK}) END")
-    lengths = flow.let(f"list_transform(list_reverse({known}), lambda part: length(part))")
-    first_largest, last_longest = (f"list_position({each}, list_max({each}))" for each in (ranks, lengths))
-    return [made(f"{known}[CASE WHEN {numeric} THEN {first_largest} ELSE -{last_longest} END]", TEXT, [whole])]
+
+    def for_all(pattern: str) -> str:
+        return f"list_bool_and(list_transform({whole.sql}, lambda part: regexp_full_match(part, '{pattern}')))"
+
+    def place(rank: str, order: str = whole.sql) -> str:
+        ranks = f"list_transform({order}, lambda part: {rank})"
+        return f"list_transform([{ranks}], lambda ranks: list_position(ranks, list_max(ranks)))[1]"
+
+    cases = [
+        f"WHEN {for_all(_SHORT_NUMBER)} THEN {place('TRY_CAST(part AS DOUBLE)')}",
+        f"WHEN {for_all(_NUMBER)} THEN {place(_RANK)}",
+        f"ELSE -{place('length(part)', f'list_reverse({whole.sql})')}",
+    ]
+    return [made(f"{whole.sql}[CASE {' '.join(cases)} END]", TEXT, [whole])]
 
 
 ENTRY = ValueTransformer(
