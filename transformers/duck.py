@@ -105,3 +105,9 @@ def first_line(error: Exception) -> str:
 def parquet_options(columns: int) -> str:
     """For COPY. A row group is held in memory while it is written, so wide tables get shorter ones."""
     return f"FORMAT parquet, ROW_GROUP_SIZE {max(2048, min(122_880, 1_500_000 // max(columns, 1)))}"
+
+
+def scratch_options(columns: int) -> str:
+    """For a Parquet file that is read once or twice, and so is not worth packing."""
+    unpacked = "COMPRESSION uncompressed, DICTIONARY_SIZE_LIMIT 1000, WRITE_BLOOM_FILTER false"
+    return f"{parquet_options(columns)}, {unpacked}"

@@ -73,7 +73,8 @@ def _spooled(context: Context, database: Database, batches: Generator[Any]) -> t
     with closing(batches):
         if (batch := next(batches, None)) is None:
             return None, 0
-        with parquet.ParquetWriter(file, batch.schema, use_dictionary=False, write_statistics=False) as writer:
+        plain = {"compression": "none", "use_dictionary": False, "write_statistics": False}
+        with parquet.ParquetWriter(file, batch.schema, **plain) as writer:
             while batch is not None:
                 database.stop_if_cancelled()
                 writer.write_table(batch)

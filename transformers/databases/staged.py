@@ -17,7 +17,6 @@ from .fit import Fit
 _MOST_CELLS = 200_000
 _BATCH_BYTES = 4_000_000
 _PROBED_AT_ONCE = 5_000
-_QUICK_TO_WRITE = "COMPRESSION uncompressed, DICTIONARY_SIZE_LIMIT 1000, WRITE_BLOOM_FILTER false"
 
 
 @dataclass
@@ -40,7 +39,7 @@ class Staged:
         columns = {each.column.id: each.column for each in self.fits}  # two columns can share an id
         texts = [f"coalesce(strlen({id}), 0)" for id, each in columns.items() if each.type.kind in ("text", "json")]
         select = f"SELECT {', '.join(columns)}, {' + '.join(texts) or 0} AS weight FROM {rows}"
-        return copy_statement(select, self.file, f"{duck.parquet_options(len(columns))}, {_QUICK_TO_WRITE}")
+        return copy_statement(select, self.file, duck.scratch_options(len(columns)))
 
     def probe(self, database: Database) -> None:
         """Raises `Refused` for a value that only the server can tell it would change."""

@@ -168,7 +168,7 @@ class _Run:
             yield table.target.copy(query.passed_rows(column.id for column in query.last.columns))
         if any(table.index in other.reads for other in self.tables):
             self.results[table.index] = file = self.context.scratch_file(".parquet")
-            yield copy_statement(as_other_table(query), file, duck.parquet_options(len(query.last.columns)))
+            yield copy_statement(as_other_table(query), file, duck.scratch_options(len(query.last.columns)))
 
     def _feed(
         self,
