@@ -34,6 +34,8 @@ def apply(scope: Scope, operator: str, left: Expr, right: Expr) -> Expr:
     if operator == "//" and type.kind == "decimal":
         whole = apply(scope, "-", left, apply(scope, "%", left, right))
         return checked(scope, "trunc({0})", decimal(0), [_quotient(scope, whole, right)], OVERFLOW)
+    if operator in ("%", "//") and type.kind == "integer" and (right.constant or 0) > 0:  # which cannot overflow
+        return made(f"({left.sql} {operator} {right.sql})", type, [left, right])
     template = "trunc({0} / {1})" if operator == "//" and type.kind == "float" else f"{{0}} {operator} {{1}}"
     return checked(scope, f"CAST({template} AS {type.sql})", type, [left, right], OVERFLOW)
 

@@ -72,6 +72,15 @@ def _trim(name: str) -> Build:
     return lambda call: sql(given if call.args[1:] else usual, TEXT)(call)
 
 
+def _end(name: str) -> Build:
+    def build(call: Call) -> Expr:
+        count = call.args[1].constant
+        is_safe = count is not None and abs(count) <= limits.MADE_TEXT_CHARACTERS  # only a huge one throws
+        return sql(f"{name}({{0}}, {{1}})", TEXT, None if is_safe else NO_RESULT)(call)
+
+    return build
+
+
 def _substring(call: Call) -> Expr:
     return sql("substring({0}, {1}, {2})" if call.args[2:] else "substring({0}, {1})", TEXT, NO_RESULT)(call)
 
@@ -106,9 +115,9 @@ FUNCTIONS = [
              _("Like trim, at the start only."), ("ltrim('007', '0')", "7")),
     Function("rtrim", "text, characters: text?", _trim("rtrim"),
              _("Like trim, at the end only."), ("rtrim('a--', '-')", "a")),
-    Function("left", "text, count: integer", sql("left({0}, {1})", TEXT, NO_RESULT),
+    Function("left", "text, count: integer", _end("left"),
              _("The first characters."), ("left('10115', 2)", "10")),
-    Function("right", "text, count: integer", sql("right({0}, {1})", TEXT, NO_RESULT),
+    Function("right", "text, count: integer", _end("right"),
              _("The last characters."), ("right('10115', 3)", "115")),
     Function("substring substr mid", "text, start: integer, count: integer?", _substring,
              _("The characters from a position on. The first is at 1."), ("substring('Stockpot', 6, 3)", "pot")),
