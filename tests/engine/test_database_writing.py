@@ -203,7 +203,8 @@ def test_a_killed_load_changes_nothing_and_the_next_commits_everything(kitchen, 
     document = three_targets(kitchen, pantry, 0)
     code = """if True:
         import json, os, pathlib, sys
-        from transformers import environment, run
+        from transformers import environment
+        from transformers.running import run
         from transformers.targets.database import DatabaseWriter
         DatabaseWriter.publish = lambda self: os.kill(os.getpid(), 9)
         run.run(json.loads(sys.argv[1]), environment.Folder(pathlib.Path(sys.argv[2])))"""
