@@ -48,7 +48,8 @@ def _query(user_id: int, model: type[Model], right: Right) -> QuerySet[Any]:
         given = Greatest(given, Case(When(shared=True, then=Right.RUN.value), default=0))
     held = Case(When(owner=user_id, then=Value(Right.OWN.value)), default=given, output_field=IntegerField())
     is_active = Exists(get_user_model().objects.filter(pk=user_id, is_active=True))
-    return model._default_manager.annotate(right=held).filter(is_active, right__gte=right)
+    query: QuerySet[Any] = model._default_manager.annotate(right=held).filter(is_active, right__gte=right)
+    return query
 
 
 def may(user: Any, thing: Model, right: Right) -> bool:
