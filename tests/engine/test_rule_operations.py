@@ -92,7 +92,9 @@ def test_a_format_to_read_dates_holds_no_part_twice():
 
 
 @pytest.mark.parametrize(
-    ("term", "said"), [("*a" * 201, "at most 200 wildcards"), (f"/{'[' * 9000}/", "not valid: ")], ids=["stars", "sets"]
+    ("term", "said"),
+    [("*a" * 201, "at most 200 wildcards"), (f"/{'[' * 9000}/", "not valid: "), (f"/{'9' * 5000}/", "in a row")],
+    ids=["stars", "sets", "literal"],
 )
 def test_a_pattern_that_would_be_slow_to_read_is_refused(term, said):
     with pytest.raises(Invalid, match=said):
