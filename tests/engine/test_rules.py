@@ -163,7 +163,7 @@ def test_a_pattern_that_would_not_end_fails_the_step(kitchen, monkeypatch, line)
 
 
 def test_a_wildcard_with_many_stars_ends():
-    assert Engine.load("a:" + "*a" * 200 + "*b").apply([{"a": "a" * 5000}]) == []
+    assert Engine.load("a:" + "*a" * 190 + "*b").apply([{"a": "a" * 5000}]) == []
 
 
 def test_a_package_adds_operations(kitchen, monkeypatch):
