@@ -6,6 +6,7 @@
 | `preview` | the editor's request for the grid | in a warm process, a count and a page of a Parquet file's first rows |
 
 The size `tenth` is the large one on the command line with a tenth of the rows, to see how time grows with them.
+Cases that spill have none, since a tenth of their rows would fit into memory.
 """
 
 import statistics
@@ -72,7 +73,7 @@ class Table:
             whole, warm = map(_median, zip(*(processes.by_hand(job) for _round in range(rounds)), strict=True))
         if "cli" in interfaces:
             line = self._note(job, "cli", size, _repeated(processes.command_line, job, rounds), whole)
-            if size == "large" and "tenth" in self._sizes:
+            if size == "large" and "tenth" in self._sizes and not job.case.memory_limit:
                 self._growth(job, line)
         if "api" in interfaces:
             self._note(job, "api", size, _repeated(self._web.run, job, rounds), warm)
