@@ -1,4 +1,4 @@
-"""The `orders` job in Stockpot and in two other visual tools, each with its defaults, and the rows that each gets wrong.
+"""The `orders` job in Stockpot and two other visual tools, each with its defaults, and the rows that each gets wrong.
 
 DUCKLE and FLOWFILE name virtual environments that have those packages. Each tool's pipeline is saved first, and then
 run by its command line, which starts no server.
