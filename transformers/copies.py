@@ -14,7 +14,7 @@ from dataclasses import dataclass, field, replace
 from functools import cache, lru_cache
 from pathlib import Path
 
-from . import duck
+from . import duck, limits
 from .catalogue import Source
 from .context import Context
 from .document import Settings, to_json
@@ -124,8 +124,14 @@ def _make(context: Context, source: Source, settings: Settings, stem: Path, *, k
 
 def _write(context: Context, rows: Rows, stem: Path) -> Rows:
     staged, file = stem.with_suffix(".part"), stem.with_suffix(".parquet")
-    statement = copy_statement(rows.relation, staged, duck.parquet_options(len(rows.columns)))
-    count = context.database.execute(statement).fetchall()[0][0]
+
+    def write(options: str) -> int:
+        return int(context.database.execute(copy_statement(rows.relation, staged, options)).fetchall()[0][0])
+
+    try:
+        count = write(duck.parquet_options(len(rows.columns)))
+    except duck.OutOfMemory:  # rows of long text, of which a usual row group would hold too many
+        count = write(duck.parquet_options(limits.COLUMNS))
     staged.replace(file)
     relation = f"SELECT * FROM {read_parquet(file)}"
     return replace(rows, relation=relation, files=[str(file)], count=None if rows.partial else count)
