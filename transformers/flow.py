@@ -176,15 +176,19 @@ class Flow:
         rows_per_batch: int = ROWS_PER_BATCH,
         is_row_wise: Callable[[], bool] = bool,
         may_stop: bool = False,
+        only_waits: bool = False,
     ) -> list[Column]:
         """Compute values in Python; see `batches`. They are returned as nameless columns, for the step to go on with.
 
         Work with `effects` starts only when the source's types are certain and the steps before it have succeeded.
         Work that `is_row_wise` answers each row by that row alone and logs nothing, so workers can share it.
         Work that `may_stop` can end the reading of the source, by an answer that says how many rows were `taken`.
+        Work that `only_waits` has no other effect, so it may start before the earlier steps have seen every row.
         """
         made = [self.new_column("", type) for type in outputs]
-        work = Work(self.end(), tuple(inputs), made, process, effects, rows_per_batch, is_row_wise, may_stop)
+        work = Work(
+            self.end(), tuple(inputs), made, process, effects, rows_per_batch, is_row_wise, may_stop, only_waits
+        )
         used = ", ".join(["0", *(column.id for column in inputs)])
         items = ", ".join(["*", *(f"concat({used}) AS {column.id}" for column in made[:1])])
         items += "".join(f", {made[0].id} AS {column.id}" for column in made[1:])

@@ -60,7 +60,7 @@ def evaluate(tmp_path_factory):
             return valid
 
         def check(stage, made, formula):
-            rows = stage.select([made.id], stage.fate(len(stage.outcomes), stopping=False), stage.relation)
+            rows = stage.select([made.id], stage.fates(len(stage.outcomes), stopping=False), stage.relation)
             select = (
                 f"SELECT DISTINCT typeof({made.id}), {types.as_text(made.id, made.type)} FROM ({rows}) WHERE fate = 0"
             )

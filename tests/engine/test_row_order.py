@@ -3,6 +3,7 @@
 import csv
 import math
 
+import duckdb
 import pytest
 
 from tests.kitchen import calc, keep, select
@@ -139,3 +140,57 @@ def test_a_limit_keeps_order_and_row_numbers_and_counts_every_row(kitchen, large
 def test_a_row_beyond_a_limit_still_fails_in_an_earlier_step(kitchen, large_file):
     steps = calc("x", "1 / (n - 299999)"), step("limit", rows=1)
     assert "row 299999" in kitchen.failure(None, *steps, source={"type": "csv", "path": str(large_file)})
+
+
+@pytest.fixture(scope="module")
+def stored_file(large_file):
+    path = large_file.with_suffix(".parquet")
+    duckdb.connect().execute(f"COPY (SELECT n, k, rare FROM '{large_file}') TO '{path}' (ROW_GROUP_SIZE 20000)")
+    return path
+
+
+@pytest.fixture
+def stored(stored_file, monkeypatch):
+    """A Parquet source, which is scanned again where the rows of another would be held."""
+    monkeypatch.setitem(duck._CONFIG, "threads", 4)
+    return {"type": "parquet", "path": str(stored_file)}
+
+
+def numbers_of(kitchen, source, *steps, **more):
+    return [int(line) for line in kitchen.csv(None, *steps, select("n"), source=source, **more).split()[1:]]
+
+
+UNIQUE_N = step("check", rules=[{"column": "n", "unique": True}, {"column": "rare", "unique": True}])
+APPEND = step("union", table="more")
+
+
+@pytest.mark.parametrize(
+    ("steps", "expected"),
+    [
+        ([UNIQUE_N], NUMBERS),
+        ([APPEND], [*NUMBERS, 7, 0]),
+        ([APPEND, step("remove_duplicates", columns=["n"], keep="last")], [*NUMBERS[:6], *NUMBERS[7:], 7, 0]),
+        ([UNIQUE_N, step("remove_duplicates", columns=["k"], keep="last")], NUMBERS[-1009:]),
+        ([step("delay", ms=0)], NUMBERS),
+    ],
+)
+def test_rows_that_are_scanned_again_keep_their_order(kitchen, stored, steps, expected):
+    assert numbers_of(kitchen, stored, *steps, others=[kitchen.table("more", "n\n7\n0\n")]) == list(expected)
+
+
+@pytest.mark.parametrize("after", [[], [step("limit", rows=1)], [step("delay", ms=0)]])
+def test_a_repeat_stops_the_run_at_its_row_whatever_follows(kitchen, stored, after):
+    check = step("check", rules=[{"column": "k", "unique": True}])
+    assert "row 1010" in kitchen.failure(None, check, select("n"), *after, source=stored).replace(",", "")
+
+
+def test_a_row_that_fails_before_a_delay_is_named(kitchen, stored):
+    steps = calc("x", "1 / (n - 250000)"), step("delay", ms=0)
+    assert "row 250000" in kitchen.failure(None, *steps, source=stored).replace(",", "")
+
+
+def test_a_long_chain_of_steps_gives_each_row_its_first_fate(kitchen):
+    turn = calc("n", "n - 1"), calc("x", "1 / n", on_error="reject"), keep("n <> 100")
+    given = "n\n" + "".join(f"{n}\n" for n in (3, 119, 50, 101, 20))
+    assert [row["n"] for row in kitchen.records(given, *turn * 20)] == [30]
+    assert [each["row"] for each in kitchen.read("out.rejects.ndjson")] == [1, 5]

@@ -57,7 +57,7 @@ def through(values, *chain):
         failed = any_of(fault.condition for fault in whole.faults)
         shown = flow.let(f"CASE WHEN {failed} THEN to_json('{FAILS}') ELSE to_json({whole.sql}) END")
         if len(flow.stages) == 1:  # quicker than a preview
-            select = flow.stages[0].select([shown], "0", flow.stages[0].relation)
+            select = flow.stages[0].select([shown], [], flow.stages[0].relation)
             return json.loads(duck.evaluate(f"(SELECT {shown} FROM ({select}))"))
         flow.columns = [Column("shown", TEXT, shown)]
         table.marks.append(flow.end())

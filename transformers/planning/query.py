@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 from ..flow import Mark, kept_rows, position_in
 from ..sql import ids_in
-from .stage import Outcome
+from .stage import Outcome, Stage
 
 if TYPE_CHECKING:
     from .plan import TablePlan
@@ -35,7 +35,7 @@ class Query:
         feed: Callable[[Query], None] = lambda query: None,
     ) -> None:
         self.table, self.last = table, last
-        self.stages = table.flow.stages[: last.stage + 1]
+        self.stages = [_shortened(each) if stopping else each for each in table.flow.stages[: last.stage + 1]]
         self.first = max(number for number, stage in enumerate(self.stages) if stage.work or not number)
         self.result_of = result_of or (lambda other: result_sql(other, feed))
         self._sample, self._stopping, self._feed = sample, stopping, feed
@@ -90,6 +90,13 @@ class Query:
         self.all_rows(self.last.stage, using)
         return kept_rows(self.last.stage)
 
+    def offenders(self, stage: int) -> str | None:
+        """If the stage takes a shortcut, the SELECT whose rows must stop the run."""
+        if not (self._stopping and (shortcut := self.stages[stage].shortcut)):
+            return None
+        self.all_rows(stage - 1, [shortcut.offenders])
+        return shortcut.offenders
+
     def statement(self, select: str, copies: Sequence[str] = (), *, shared: bool = False) -> str:
         """`shared` stages are computed once for all their readers, which DuckDB feeds side by side."""
         self._feed(self)
@@ -98,12 +105,14 @@ class Query:
         later: set[str] = set()
         for number, stage in reversed(list(enumerate(self.stages))[self.first :]):
             ids = self._wanted[number] | {id for id in later if origins.get(id, len(self.stages)) <= number}
-            fate = stage.fate(len(self.outcomes(number)), stopping=self._stopping)
+            fates = stage.fates(len(self.outcomes(number)), stopping=self._stopping)
             relation = f"SELECT * FROM {self.fed_relation}" if stage.work else stage.relation
             if number == 0 and self._sample is not None:
                 relation = f"SELECT * FROM ({relation}) LIMIT {self._sample}"
-            clauses[:0] = self._clauses(number, stage.select(ids, fate, relation), position_in(number) in later, shared)
-            later = stage.inputs([*ids, *ids_in(fate)]) | set(ids_in(stage.relation))
+            clauses[:0] = self._clauses(
+                number, stage.select(ids, fates, relation), position_in(number) in later, shared
+            )
+            later = stage.inputs([*ids, *ids_in(" ".join(fates))]) | set(ids_in(stage.relation))
         used = " ".join(stage.relation for stage in self.stages[self.first :])
         others = [each for each in self.table.reads.values() if each.relation in used]
         clauses[:0] = [f"{each.relation} AS ({self.result_of(each)})" for each in others]
@@ -111,28 +120,30 @@ class Query:
 
     def _clauses(self, number: int, select: str, is_numbered: bool, shared: bool) -> list[str]:
         """The definitions of all rows of a stage, and of those that it keeps."""
-        is_reread = shared and not number and self._is_plain_scan()
+        is_reread = shared and self._is_plain_scan(number)
         every = "NOT MATERIALIZED" if is_reread else "MATERIALIZED" * shared
         kept, rows = "NOT MATERIALIZED" * is_reread, f"stage_{number}"
         if is_numbered:
             rows = f"(SELECT *, row_number() OVER () AS {position_in(number)} FROM {rows})"
             # Numbering runs on one core, and so would all that follows if it were not materialized.
-            if not (is_reread and self.stages[1].picks):
+            if not (is_reread and self.stages[number + 1].is_choosy):
                 kept = "MATERIALIZED" * shared
         return [
             f"stage_{number} AS {every} ({select})",
             f"{kept_rows(number)} AS {kept} (SELECT * FROM {rows} WHERE fate = 0)",
         ]
 
-    def _is_plain_scan(self) -> bool:
-        """Whether the first stage only hands a Parquet file's values to the next.
+    def _is_plain_scan(self, number: int) -> bool:
+        """Whether the stages up to this one only hand on a Parquet file's values.
 
         Each of its readers then scans the columns that it needs, which costs less than holding them all in memory.
         """
         source = self.table.source
         is_stored = source.count is not None and bool(source.files) and self._sample is None
         is_parsed = source.faults and any(column.type.kind == "json" for column in source.columns)
-        return len(self.stages) > 1 and is_stored and not is_parsed and not self.stages[0].definitions
+        stages = self.stages[: number + 1]
+        is_light = all(each.is_light for each in stages[1:]) and not any(each.definitions for each in stages)
+        return len(self.stages) > 1 and is_stored and not is_parsed and is_light
 
     def _origins(self) -> dict[str, int]:
         """The stage in which each id first appears. Other tables' ids are left out, since they repeat."""
@@ -142,6 +153,10 @@ class Query:
                 if not id.startswith("t"):
                     origins.setdefault(id, number)
         return origins | dict.fromkeys((column.id for column in self.table.source.columns), 0)
+
+
+def _shortened(stage: Stage) -> Stage:
+    return replace(stage, relation=stage.shortcut.relation, is_light=True, is_choosy=False) if stage.shortcut else stage
 
 
 def as_other_table(query: Query) -> str:

@@ -16,6 +16,7 @@ from ..types import Column
 
 SOURCE = -1  # the step number of a table's source
 ROW_ERROR = "stockpot: a row failed"
+_LAYERS_PER_FATE = 4
 
 
 @dataclass(frozen=True)
@@ -38,6 +39,14 @@ class Counter:
     after: int  # how many outcomes come before it
 
 
+@dataclass(frozen=True)
+class Shortcut:
+    """A cheaper relation for a stage, which is right unless some row stops the run anyway."""
+
+    relation: str
+    offenders: str  # a SELECT that has a row if one does
+
+
 @dataclass
 class Stage:
     relation: str
@@ -46,16 +55,18 @@ class Stage:
     counters: list[Counter] = field(default_factory=list)
     row_number: str | None = None  # the id of the number that errors give a row; by default, its place in the stage
     picks: bool = False  # the rows that `relation` leaves out count as dropped
+    is_light: bool = False  # `relation` hands rows on as they come, and computes nothing
+    is_choosy: bool = False  # `relation` decides by a few columns, so it scans a file twice rather than hold its rows
+    shortcut: Shortcut | None = None
     work: Work | None = None  # if set, it makes the rows, and `relation` only tells what they are made from
 
-    def fate(self, outcomes: int, *, stopping: bool) -> str:
-        """SQL for the fate under the first `outcomes`. If `stopping`, a row that must stop the run throws."""
-        cases = [
+    def fates(self, outcomes: int, *, stopping: bool) -> list[str]:
+        """A WHEN clause for each of the first `outcomes`. If `stopping`, a row that must stop the run throws."""
+        return [
             f"WHEN {outcome.condition} THEN "
             + (f"error('{ROW_ERROR}')" if stopping and outcome.action == "stop" else str(number))
             for number, outcome in enumerate(self.outcomes[:outcomes], 1)
         ]
-        return f"CAST(CASE {' '.join(cases)} ELSE 0 END AS INTEGER)" if cases else "0"
 
     def mentioned(self) -> set[str]:
         """Every id that the stage may ask for, whatever its readers want."""
@@ -72,23 +83,39 @@ class Stage:
         """The ids of the relation that the wanted ones are computed from."""
         return self._needed(wanted) - self.definitions.keys()
 
-    def select(self, ids: Iterable[str], fate: str, relation: str) -> str:
+    def select(self, ids: Iterable[str], fates: Sequence[str], relation: str) -> str:
         """SQL for the ids and the fate, in as few nested SELECTs as their dependencies allow."""
         wanted = sorted(set(ids))
-        live = {*wanted, *ids_in(fate)}
-        needed = self._needed(live)
+        needed = self._needed([*wanted, *ids_in(" ".join(fates))])
         depths: dict[str, int] = {}
-        layers: dict[int, list[str]] = {}
+        layers: dict[int, dict[str, str]] = {}
+
+        def depth_of(sql: str) -> int:
+            return 1 + max((depths.get(used, 0) for used in ids_in(sql)), default=0)
+
+        def define(id: str, sql: str) -> None:
+            depths[id] = depth_of(sql)
+            layers.setdefault(depths[id], {})[id] = sql
+
         for id, sql in self.definitions.items():
             if id in needed:
-                depths[id] = 1 + max((depths.get(used, 0) for used in ids_in(sql)), default=0)
-                layers.setdefault(depths[id], []).append(id)
+                define(id, sql)
 
-        selects = [[*wanted, f"{fate} AS fate"]]
-        for depth in sorted(layers, reverse=True):
-            live.difference_update(layers[depth])
-            selects.append([*sorted(live), *(f"{self.definitions[id]} AS {id}" for id in layers[depth])])
-            live.update(used for id in layers[depth] for used in ids_in(self.definitions[id]))
+        # A deep stage settles the fate so far on the way. Else every layer would hand on all that the conditions use.
+        cases: list[str] = []
+        settled = 0
+        for number, case in enumerate(fates):
+            if cases and (depth := depth_of(case)) > settled + _LAYERS_PER_FATE:
+                define(so_far := f"f{number}", _first_of(cases))
+                cases, settled = [f"WHEN {so_far} <> 0 THEN {so_far}"], depth
+            cases.append(case)
+
+        fate = _first_of(cases)
+        live, selects = {*wanted, *ids_in(fate)}, [[*wanted, f"{fate} AS fate"]]
+        for _depth, layer in sorted(layers.items(), reverse=True):
+            live.difference_update(layer)
+            selects.append([*sorted(live), *(f"{sql} AS {id}" for id, sql in layer.items())])
+            live.update(used for sql in layer.values() for used in ids_in(sql))
         return "".join(f"SELECT {', '.join(items)} FROM (" for items in selects) + relation + ")" * len(selects)
 
     def _needed(self, wanted: Iterable[str]) -> set[str]:
@@ -97,3 +124,7 @@ class Stage:
             if id in needed:
                 needed.update(ids_in(self.definitions[id]))
         return needed
+
+
+def _first_of(cases: Sequence[str]) -> str:
+    return f"CAST(CASE {' '.join(cases)} ELSE 0 END AS INTEGER)" if cases else "0"

@@ -37,6 +37,8 @@ class Feed:
         self._work, self._number = stage.work, stage.row_number
         self._context = query.table.flow.context
         self._carried = sorted(query.carried(every_column=preview) - {self._number})
+        wanted = max(stage.work.rows_per_batch, 2048) if stage.work.effects else spooling.ROWS_PER_READ
+        self._rows_per_read = min(spooling.ROWS_PER_READ, wanted)
         self.upstream = query.upstream()
         self.tally: Tally = []  # of `upstream`; a preview does without
         self._rows_read: int | None = None  # of the source, if the step ended its reading
@@ -53,7 +55,9 @@ class Feed:
         ids = sorted({*self._carried, *(each.id for each in work.inputs), *known_number})
         # DuckDB streams no statement that has copies or several tallies, nor two statements on one connection.
         # And nothing may be sent until every earlier step has succeeded.
-        is_plain = self._preview or not (copies or work.effects or len(upstream.own_stages) > 1)
+        # Waiting sends nothing, but its progress can be told only if the number of rows is known.
+        total = None if upstream.first or not work.only_waits else self._query.table.source.count
+        is_plain = self._preview or not (copies or (work.effects and total is None) or len(upstream.own_stages) > 1)
         is_streamed = is_plain and not self._query.table.reads
         may_stop = work.may_stop and is_streamed and not (self._preview or upstream.first)
         with ExitStack() as stack:
@@ -62,6 +66,7 @@ class Feed:
                 fields, rows = self._until_stopped(ids, reading)
             elif is_streamed:
                 fields, rows = self._streamed(upstream, ids, reading)
+                rows = rows if total is None else _with_progress(rows, total, progress)
             else:
                 fields, rows = self._staged(ids, copies, progress, reading)
             carried = [pa.field(self._number, pa.int64()), *map(fields.field, self._carried)]
@@ -109,7 +114,7 @@ class Feed:
         stage = upstream.last.stage
         counters = counter_ids(upstream, stage)
         sql = upstream.statement(_select(upstream, sorted({*ids, *counters})))
-        source = stack.enter_context(self._connection.sql(sql).to_arrow_reader(spooling.ROWS_PER_READ))
+        source = stack.enter_context(self._connection.sql(sql).to_arrow_reader(self._rows_per_read))
 
         def rows() -> Rows:
             for batch in source:
@@ -153,22 +158,15 @@ class Feed:
         self, ids: Sequence[str], copies: Sequence[str], progress: Callable[[float], None], stack: ExitStack
     ) -> tuple[pa.Schema, Rows]:
         file = self._context.scratch_file(".parquet")
-        copies = [*copies, copy_statement(_select(self.upstream, ids), file, duck.parquet_options(len(ids)))]
+        copies = [*copies, copy_statement(_select(self.upstream, ids), file, duck.scratch_options(len(ids)))]
         sql = self.upstream.statement(tally_sql(self.upstream), copies, shared=True)
         self.tally = self._connection.execute(sql).fetchall()
         total = sum(rows for stage, _fate, rows, _counts in self.tally if stage == self.upstream.last.stage)
         cursor = stack.enter_context(self._connection.cursor())
-        size = min(spooling.ROWS_PER_READ, max(self._work.rows_per_batch, 2048))
-        source = stack.enter_context(cursor.sql(f"SELECT * FROM {read_parquet(file)}").to_arrow_reader(size))
-
-        def rows() -> Rows:
-            done = 0
-            for batch in source:
-                progress(done / max(total, 1))
-                done += batch.num_rows
-                yield batch
-
-        return source.schema, rows()
+        source = stack.enter_context(
+            cursor.sql(f"SELECT * FROM {read_parquet(file)}").to_arrow_reader(self._rows_per_read)
+        )
+        return source.schema, _with_progress(source, total, progress)
 
     def _placed(self, message: Message) -> Message:
         place = self._query.table.place(self._work.before.step).describe()
@@ -184,6 +182,14 @@ class Feed:
         plan = next(each for each in self._query.table.reads.values() if each.relation == other.relation)
         rows = self._connection.sql(self._query.result_of(plan)).to_arrow_reader().read_all()
         return rows.select([each.id for each in other.columns]).rename_columns([each.name for each in other.columns])
+
+
+def _with_progress(rows: Rows, total: int, progress: Callable[[float], None]) -> Rows:
+    done = 0
+    for batch in rows:
+        progress(done / max(total, 1))
+        done += batch.num_rows
+        yield batch
 
 
 def _select(upstream: Query, ids: Sequence[str]) -> str:

@@ -9,7 +9,7 @@ from typing import Any
 
 from ..messages import Message, _
 from ..planning.query import Query
-from ..planning.stage import SOURCE, Counter
+from ..planning.stage import ROW_ERROR, SOURCE, Counter
 
 
 @dataclass
@@ -74,6 +74,8 @@ def tally_sql(query: Query) -> str:
         counts = ", ".join(f"count(*) FILTER ({id})" for id in ids)
         rows = query.all_rows(stage, ids)
         selects.append(f"SELECT {stage}, fate, count(*), CAST([{counts}] AS BIGINT[]) AS met FROM {rows} GROUP BY fate")
+        if offenders := query.offenders(stage):
+            selects.append(f"SELECT {stage}, error('{ROW_ERROR}'), 0, [] FROM ({offenders})")
     return " UNION ALL ".join(selects)
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from ..flow import Flow
+from ..planning.stage import Shortcut
 from ..types import Column
 
 SO_FAR = "OVER (ROWS UNBOUNDED PRECEDING)"
@@ -22,7 +23,7 @@ def running(flow: Flow, windows: Sequence[str]) -> list[str]:
 def keep_only(flow: Flow, select: str) -> None:
     """Go on with the rows that a `SELECT *` picks. The others count as dropped."""
     flow.reshape(select, flow.columns, traceable=True)
-    flow.stages[-1].picks = True
+    flow.stages[-1].picks = flow.stages[-1].is_choosy = True
 
 
 def repeats(flow: Flow, key: Sequence[Column], *, from_end: bool = False) -> str:
@@ -32,4 +33,16 @@ def repeats(flow: Flow, key: Sequence[Column], *, from_end: bool = False) -> str
     firsts = f"SELECT {'max' if from_end else 'min'}({position}) FROM {flow.rows} GROUP BY {groups}"
     select = f"SELECT *, NOT {position} IN ({firsts}) AS {id} FROM {flow.rows} ORDER BY {position}"
     flow.reshape(select, flow.columns, traceable=True)
+    flow.stages[-1].is_choosy = True
     return id
+
+
+def violates_unique(flow: Flow, key: Sequence[Column], *, stops: bool) -> str:
+    """SQL that is true if an earlier row has the same key, with no null in it. If that `stops` a run, no row moves."""
+    rows, ids = flow.rows, [column.id for column in key]
+    filled = " AND ".join(f"{id} IS NOT NULL" for id in ids)
+    repeated = repeats(flow, key)
+    if stops:
+        offenders = f"SELECT 1 FROM {rows} WHERE {filled} GROUP BY {', '.join(ids)} HAVING count(*) > 1"
+        flow.stages[-1].shortcut = Shortcut(f"SELECT *, false AS {repeated} FROM {rows}", offenders)
+    return f"({repeated} AND {filled})"

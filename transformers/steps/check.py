@@ -39,7 +39,7 @@ def build(flow: Flow, settings: Settings) -> None:
         if settings["on_error"] != "empty":
             flow.fail(faults)
             faults = []
-        faults.append(_repeated(flow, key))
+        faults.append(_repeated(flow, key, stops=settings["on_error"] == "stop"))
     flow.fail(faults)
 
 
@@ -73,10 +73,9 @@ def _beyond(flow: Flow, column: Column, limit: str, *, upper: bool) -> list[Faul
     return [*outside.faults, Fault(outside.sql, reason, (column,))]
 
 
-def _repeated(flow: Flow, key: Sequence[Column]) -> Fault:
-    filled = "".join(f" AND {column.id} IS NOT NULL" for column in key)
+def _repeated(flow: Flow, key: Sequence[Column], *, stops: bool) -> Fault:
     reason = _("An earlier row has the same “%(name)s”.", name=" + ".join(column.name for column in key))
-    return Fault(f"({order.repeats(flow, key)}{filled})", reason, tuple(key))
+    return Fault(order.violates_unique(flow, key, stops=stops), reason, tuple(key))
 
 
 def summary(settings: Settings) -> str:

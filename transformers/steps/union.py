@@ -32,6 +32,7 @@ def build(flow: Flow, settings: Settings) -> None:
 
     sides = select(own.values(), upper.values(), flow.rows), select(other.columns, lower.values(), other.relation)
     flow.reshape(" UNION ALL BY NAME ".join(sides), [*upper.values(), *(lower[key] for key in lower if key not in own)])
+    flow.stages[-1].is_light = True
     for key, above in upper.items():
         if lower.get(key, above) != above:
             flow.put(above.name, logic.coalesce(flow, [Expr.of(above), Expr.of(lower[key])]))

@@ -24,13 +24,15 @@ def change(flow: Flow, value: Expr, settings: Settings) -> Expr:
     own_clock = made(f"regexp_replace({text.sql}, '{_OFFSET}', '')", TEXT, [text])
     if settings["mode"] == "drop":
         return conversions.cast(flow, own_clock, DATETIME)
+    has_offset = spellings.matches(text.sql, spellings.standard("instant").pattern)
     if settings["mode"] == "keep":
         clock = conversions.cast(flow, own_clock, DATETIME)
     else:
-        clock = zones.clock_at(flow, conversions.cast(flow, value, INSTANT), settings["offset"])
+        instant = conversions.cast(flow, value, INSTANT).shared(flow)
+        clock = zones.clock_at(flow, instant, settings["offset"])
+        has_offset = f"CASE WHEN {instant.sql} IS NULL THEN {has_offset} ELSE true END"  # spares a second match
     offset = f"{'-' if minutes < 0 else '+'}{abs(minutes) // 60:02}:{abs(minutes) % 60:02}" if minutes else "Z"
-    has_offset = Expr(spellings.matches(text.sql, spellings.standard("instant").pattern), BOOLEAN)
-    return logic.case(flow, [has_offset], [call(flow, "||", clock, offset), text])
+    return logic.case(flow, [Expr(has_offset, BOOLEAN)], [call(flow, "||", clock, offset), text])
 
 
 ENTRY = ValueTransformer(
