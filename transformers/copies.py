@@ -124,14 +124,14 @@ def _make(context: Context, source: Source, settings: Settings, stem: Path, *, k
 
 def _write(context: Context, rows: Rows, stem: Path) -> Rows:
     staged, file = stem.with_suffix(".part"), stem.with_suffix(".parquet")
-
-    def write(options: str) -> int:
-        return int(context.database.execute(copy_statement(rows.relation, staged, options)).fetchall()[0][0])
-
+    # A plain COPY of some dozen columns keeps to one core. Like this, DuckDB parses and writes side by side.
+    copy = copy_statement("SELECT * FROM parsed", staged, duck.parquet_options(len(rows.columns)))
+    quick = f"WITH parsed AS MATERIALIZED ({rows.relation}), written AS ({copy}) SELECT count(*) FROM parsed"
     try:
-        count = write(duck.parquet_options(len(rows.columns)))
+        [(count,)] = context.database.execute(quick).fetchall()
     except duck.OutOfMemory:  # rows of long text, of which a usual row group would hold too many
-        count = write(duck.parquet_options(limits.COLUMNS))
+        frugal = copy_statement(rows.relation, staged, duck.parquet_options(limits.COLUMNS))
+        [(count,)] = context.database.execute(frugal).fetchall()
     staged.replace(file)
     relation = f"SELECT * FROM {read_parquet(file)}"
     return replace(rows, relation=relation, files=[str(file)], count=None if rows.partial else count)
