@@ -1,10 +1,13 @@
 """Rows from a driver, as Arrow tables of text."""
 
-from collections.abc import Callable, Iterator, Sequence
-from typing import Any
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from typing import Any, TypeVar
 
 import pyarrow as pa
 
+T = TypeVar("T")
+R = TypeVar("R")
 BYTES = 4_000_000
 _MOST_CELLS = 100_000
 
@@ -28,3 +31,14 @@ def fetched(
         yield table
         left -= len(rows)
         size = max(1, min(size * 4, _MOST_CELLS // len(rows[0]), len(rows) * BYTES // table.nbytes))
+
+
+def beside(work: Callable[[T], R], items: Iterable[T]) -> Generator[R]:
+    """Like `map`, but each item is worked on while the next is fetched, so that the database need not wait."""
+    with ThreadPoolExecutor(1) as thread:
+        pending: list[Future[R]] = []
+        for item in items:
+            pending.append(thread.submit(work, item))
+            if len(pending) > 1:
+                yield pending.pop(0).result()
+        yield from map(Future.result, pending)

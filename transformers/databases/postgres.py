@@ -206,6 +206,8 @@ class Postgres(Database):
         import pyarrow as pa
         from pyarrow import csv
 
+        from .batches import beside
+
         names = [f"r{at}" for at in range(width)]
         parsing = csv.ParseOptions(newlines_in_values=True, ignore_empty_lines=False)
         converting = csv.ConvertOptions(
@@ -221,7 +223,7 @@ class Postgres(Database):
 
         sql = statement.between("COPY (", ") TO STDOUT (FORMAT csv, FORCE_QUOTE *)").sql("")
         with self.connection.cursor().copy(sql) as copy:
-            yield from map(parsed, self._in_blocks(copy))
+            yield from beside(parsed, self._in_blocks(copy))
 
     def _in_blocks(self, copy: psycopg.Copy) -> Iterator[bytearray]:
         """Lines that have arrived are taken from libpq itself, which is three times as quick as through `copy`."""
@@ -331,7 +333,9 @@ def _field(slot: Slot) -> Field:
     if slot.kind == "decimal" and slot.declared != "money":
         digits, places = sizes(slot.declared) or (types.DIGITS + 1, 0)
         if digits <= types.DIGITS and 0 <= places <= types.LARGEST_SCALE:
-            return Field(slot.name, [types.decimal(places)])
+            return Field(slot.name, [types.decimal(places)], cast=f"DECIMAL({max(digits, places)},{places})")
         witnesses = ["min({0})", "max({0})", "round(0, max(scale({0})))", "('1e-' || max(min_scale({0})))::numeric"]
         return Field(slot.name, [types.decimal(0), types.TEXT], witnesses)
+    if slot.kind == "integer":
+        return Field(slot.name, [types.INTEGER], cast=types.INTEGER.sql)
     return Field(slot.name, [types.Type(slot.kind) if slot.kind in set(types.KINDS) - {"decimal"} else types.TEXT])

@@ -3,6 +3,7 @@
 from collections.abc import Generator, Iterator, Sequence
 from contextlib import closing
 from dataclasses import replace
+from itertools import chain
 from typing import Any
 
 from .. import limits, types
@@ -69,17 +70,24 @@ def _spooled(context: Context, database: Database, batches: Generator[Any]) -> t
     """The relation of the batches, if there are any, and the number of their rows."""
     from pyarrow import parquet
 
+    from .batches import beside
+
+    def write(batch: Any) -> int:
+        writer.write_table(batch)
+        return len(batch)
+
     file, count = context.scratch_file(".parquet"), 0
     with closing(batches):
-        if (batch := next(batches, None)) is None:
+        if (first := next(batches, None)) is None:
             return None, 0
         plain = {"compression": "none", "use_dictionary": False, "write_statistics": False}
-        with parquet.ParquetWriter(file, batch.schema, **plain) as writer:
-            while batch is not None:
+        with (
+            parquet.ParquetWriter(file, first.schema, **plain) as writer,
+            closing(beside(write, chain([first], batches))) as written,
+        ):
+            for rows in written:
                 database.stop_if_cancelled()
-                writer.write_table(batch)
-                count += len(batch)
-                batch = next(batches, None)
+                count += rows
     return read_parquet(file), count
 
 
@@ -143,6 +151,8 @@ def _value(field: Field, text: str, type: Type) -> str:
     """SQL for the value, or for null if the type has none that is spelled so."""
     if type.kind == "text":
         return text
+    if field.cast:
+        return f"CAST(TRY_CAST({text} AS {field.cast}) AS {type.sql})"
     if type.kind == "json" and field.as_json:
         return field.as_json
     if type.kind == "json":

@@ -39,6 +39,7 @@ class Field:
     types: Sequence[Type]
     witnesses: Sequence[str] = ("min({0})", "max({0})")  # aggregates for the values that decide among `types`
     as_json: str = ""  # DuckDB's SQL for a value as JSON, where its text is not JSON already
+    cast: str = ""  # a DuckDB type that holds each of its numbers exactly, so that their spelling needs no test
 
     @property
     def is_open(self) -> bool:
