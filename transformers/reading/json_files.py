@@ -78,8 +78,9 @@ class Survey:
                 break
         more = next(reader, None) is not None
         self.partial = records.partial or (glimpse and more)
-        self._is_sample = more and not glimpse
-        self.cells = write_cells(context, self._sample)
+        needs_more = more and not glimpse
+        self._is_sample = needs_more and records.as_lines is not None
+        self.cells = write_cells(context, records.read() if needs_more and not self._is_sample else self._sample)
 
     def settle(self, types: Mapping[str, Type]) -> bool:
         """Whether the file can be read with these types for its keys. If not, `cells` now holds more to judge by."""

@@ -135,12 +135,16 @@ class InPlace:
                 line = f"CASE WHEN {wanted} THEN line END"
                 splits.append(f"string_split({line}, {literal(json.dumps(key))}) AS s{at}")
                 rests.append(f"{self._after(key, f's{at}')} AS a{at}")
-                value = _nested(_ANY_SCALAR, self.depth) if type.kind == "json" else _NUMBER
-                start = f"regexp_extract(a{at}, {literal(f'^{_GAP}:{_GAP}(?:{value})')})"
-                values.append(f"ltrim({start}, ' \t:') AS w{at}")
+                values.append(f"{self._first_value(f'a{at}', type)} AS w{at}")
         for items in (splits, rests, values):
             rows = f"SELECT {', '.join(items)} FROM ({rows})"
         return rows
+
+    def _first_value(self, rest: str, type: Type) -> str:
+        if type.kind == "float":  # the line's pattern has shown that only a colon stands before the number
+            return f"regexp_extract({rest}, {literal(_NUMBER)})"
+        start = literal(f"^{_GAP}:{_GAP}(?:{_nested(_ANY_SCALAR, self.depth)})")
+        return f"ltrim(regexp_extract({rest}, {start}), ' \t:')"
 
     def _after(self, key: str, pieces: str) -> str:
         """SQL for what follows the key. `pieces` is the line, split wherever the key's text occurs in it."""

@@ -128,10 +128,11 @@ def number(kind: str, format: str = "1234.56", *, asked: bool = False, comma_lan
             return value
         if asked:
             return f"CASE WHEN isfinite({value}) THEN {value} END"
-        # Comparing the digits always tells whether a float holds the number. The other two tests are quicker.
+        # Comparing the digits always tells whether a float holds the number. The other tests are quicker.
         shortest = f"CAST({value} AS VARCHAR)"
         tests = [
             f"strlen({text}) <= {_SAFE_DIGITS} AND abs({value}) BETWEEN 1e-300 AND 1e300",
+            f"CAST(to_json({value}) AS VARCHAR) = {plain}",  # as short, but with 0.00001 for 1e-05
             f"{shortest} = {plain}",
             f"{_digits(shortest)} = {_digits(plain)}",
         ]

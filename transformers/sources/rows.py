@@ -16,8 +16,13 @@ from ..types import LARGEST_SCALE
 
 
 def read(context: Context, settings: Settings) -> Rows:
-    texts = [to_json(_without_exponents(row)).encode() for row in settings["rows"]]
+    texts = [_spelled(row).encode() for row in settings["rows"]]
     return read_records(context, settings, Records(lambda: enumerate(texts, 1)))
+
+
+def _spelled(row: Settings) -> str:
+    text = to_json(row)
+    return to_json(_without_exponents(row)) if "E-" in text else text
 
 
 def _without_exponents(value: Any) -> Any:
