@@ -21,6 +21,17 @@ for number, (units, name) in enumerate(zip(table["units"].to_pylist(), table["fa
     labels.append(f"{name.upper()}:{number}")
 made = table.append_column("sold", pyarrow.array(totals)).append_column("label", pyarrow.array(labels))
 """
+_CSV_LOOP = """
+import csv
+with open(source, newline="", encoding="utf-8") as given, open(target, "w", newline="", encoding="utf-8") as made:
+    rows, out, sold = csv.reader(given), csv.writer(made, lineterminator="\\n"), 0
+    header = next(rows)
+    units, name = header.index("units"), header.index("family_name")
+    out.writerow([*header, "sold", "label"])
+    for number, row in enumerate(rows, 1):
+        sold += int(row[units])
+        out.writerow([*row, sold, f"{row[name].upper()}:{number}"])
+"""
 
 _ECHO = "import json, sys; sys.stdout.write(json.dumps(json.load(sys.stdin)))"
 _PIPE = f"""
@@ -116,13 +127,15 @@ def _rest(name: str, request: Settings, call: str, in_flight: int, rows: int) ->
 CASES = [
     *(
         step(
-            f"script.{engine}",
+            f"script.{engine}{variant}",
             {"engine": engine, "code": code, "columns": _SCRIPT_COLUMNS},
             "FROM made",
             work=_LOOP,
             rows=1_000_000,
+            **more,
         )
         for engine, code in _SCRIPTS.items()
+        for variant, more in (("", {}), (".csv", {"source": "csv", "target": "csv", "program": _CSV_LOOP}))
     ),
     step(
         "command",
