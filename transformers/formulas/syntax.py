@@ -85,9 +85,7 @@ def _syntax_error(text: str, tree: Node) -> Invalid:
         return invalid(_("A bracket is opened and never closed."), span=(text.rfind("("), len(text)))
     if words.count("case") > words.count("end"):
         return invalid(_("CASE must be closed with END."), span=tokens[words.index("case")].span())
-    if ";" in words:
-        return invalid(_("A formula is one expression, such as price * quantity."))
-    if "without selection list" in tree["error_message"]:  # it holds nothing but a comment or a clause
+    if ";" in words or "without selection list" in tree["error_message"]:  # or nothing but a comment or a clause
         return invalid(_("A formula is one expression, such as price * quantity."))
     if "position" not in tree:
         if "depth" in tree["error_message"]:

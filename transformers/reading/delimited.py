@@ -148,8 +148,7 @@ def _in_place(context: Context, path: Path, head: _Head) -> Grid | None:
     """The grid that DuckDB reads by itself, unless the file's start or end shows that it cannot."""
     if not _looks_regular(head):
         return None
-    plain = head.encoding == "utf-8" and not text_files.is_packed(path)
-    file = path if plain else text_files.as_utf8(context, path, head.encoding)
+    file = text_files.in_utf8(context, path, head.encoding)
     if not _ends_with_data(file, head):
         return None
     dialect, layout = head.dialect, head.layout

@@ -53,11 +53,7 @@ def line_records(context: Context, path: Path, encoding: str) -> Records:
                     yield number, line.encode()
 
     def as_lines() -> Path:
-        return (
-            path
-            if encoding == "utf-8" and not text_files.is_packed(path)
-            else text_files.as_utf8(context, path, encoding)
-        )
+        return text_files.in_utf8(context, path, encoding)
 
     return Records(read, as_lines, path.name, "line", detected={"encoding": encoding})
 

@@ -144,6 +144,11 @@ def lines(file: TextIO) -> Iterator[str]:
         yield line
 
 
+def in_utf8(context: Context, path: Path, encoding: str) -> Path:
+    """The file itself if DuckDB can read it as it lies, or else a copy."""
+    return path if encoding == "utf-8" and not is_packed(path) else as_utf8(context, path, encoding)
+
+
 def as_utf8(context: Context, path: Path, encoding: str) -> Path:
     """A copy of the text as plain UTF-8."""
 
