@@ -90,8 +90,12 @@ def test_no_route_serves_strangers_or_visitors(pipeline, stranger):
     for route in routes(urls.urlpatterns, "/api/"):
         url = re.sub(r"<.*?>", "0", route.replace("<int:pipeline>", str(pipeline.pk)))
         for method in ("GET", "POST", "PUT", "DELETE"):
-            assert Client().generic(method, url).status_code in ((401, 405) if "hooks" in route else (302, 401))
-            assert "<int:pipeline>" not in route or theirs.client.generic(method, url).status_code in (404, 405)
+            if "hooks" in route:  # which only their own secret opens
+                statuses = {each.generic(method, url).status_code for each in (Client(), theirs.client)}
+                assert statuses == {401 if method == "POST" else 405}
+                continue
+            assert Client().generic(method, url).status_code in (302, 401)
+            assert "<" not in route or theirs.client.generic(method, url).status_code in (404, 405)
     assert theirs("GET", "pipelines/")["results"] == []
 
 
