@@ -52,6 +52,12 @@ def is_valid(text: str) -> str:
     return rf"(json_valid({text}) AND NOT regexp_matches({outside_strings}, '(?i)nan|inf|,\s*[\]}}]'))"
 
 
+def is_tidy(json: str) -> str:
+    """For text that DuckDB takes for JSON: whether it `is_valid` and `compact`, in one pass."""
+    tokens = rf"(?:,?(?:{_STRING}|[-+.\deE:\[{{]|true|false|null)|[\]}}])*"
+    return f"regexp_full_match({json}, {literal(tokens)})"
+
+
 def path_literal(path: str) -> str:
     """A key, or a path that starts with `$.` or `$[`, as DuckDB's functions take it."""
     is_path = path == "$" or path.startswith(("$.", "$["))

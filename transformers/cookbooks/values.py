@@ -75,6 +75,8 @@ def as_list(flow: Flow, values: Values) -> Several:
     """All values as one list. They must have one type."""
     parts = [value.sql if isinstance(value, Several) else f"[{value.sql}]" for value in values]
     sql = parts[0] if len(parts) == 1 else f"list_concat({', '.join(parts)})" if parts else "CAST([] AS VARCHAR[])"
+    if parts and is_counted(values):
+        sql = f"[{', '.join(value.sql for value in values)}]"
     return several(flow, made(sql, values[0].type if values else TEXT, values))
 
 

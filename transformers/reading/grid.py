@@ -7,12 +7,11 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from .. import limits
 from ..context import Context
 from ..document import Settings
 from ..messages import Message, _
 from ..rows import Fault, Rows
-from ..sql import file_literal, literal
+from ..sql import literal, read_csv
 from ..types import TEXT, Column
 from .advice import advise
 from .dialect import BadQuotes
@@ -45,15 +44,7 @@ class Grid:
 
     def relation(self) -> str:
         ids = [f"r{position}" for position in range(len(self.layout.names))]
-        return scan(self.file, self.options, ids + _EXTRAS * self.extras)
-
-
-def scan(file: Path, options: str, ids: list[str]) -> str:
-    columns = ", ".join(f"{id}: 'VARCHAR'" for id in ids)
-    return (
-        f"read_csv({file_literal(file)}, auto_detect=false, header=false, hive_partitioning=false, compression='none', "
-        f"max_line_size={limits.LINE_BYTES}, columns={{{columns}}}, {options})"
-    )
+        return read_csv(self.file, ids + _EXTRAS * self.extras, self.options)
 
 
 def regularised(

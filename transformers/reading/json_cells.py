@@ -14,7 +14,7 @@ from msgspec import Raw
 from .. import limits
 from ..context import Context
 from ..messages import _
-from ..sql import file_literal
+from ..sql import read_csv
 from .by_name import too_many_columns
 
 Record = tuple[int, bytes]  # its line or number, and its text
@@ -62,14 +62,12 @@ class Cells:
 
     def relation(self) -> str:
         """`r0`, `r1`… are null where the key is null or missing. For a faulty record `x0` is [fault, place, text]."""
-        columns = ", ".join(["x0: 'VARCHAR'", *(f"r{position}: 'VARCHAR'" for position in self.keys.values())])
-        line = max(self.longest + 16, _USUAL_LINE)
-        return (
-            f"read_csv({file_literal(self.file)}, auto_detect=false, header=false, hive_partitioning=false, "
+        ids, line = ["x0", *(f"r{position}" for position in self.keys.values())], max(self.longest + 16, _USUAL_LINE)
+        options = (
             f"delim='{_SEPARATOR.decode()}', quote='', escape='', new_line='\\n', nullstr=['', 'null'], "
-            f"null_padding=true, max_line_size={line}, buffer_size={max(2 * line, 4_000_000)}, "
-            f"parallel={line == _USUAL_LINE}, columns={{{columns}}})"
+            f"null_padding=true, parallel={line == _USUAL_LINE}"
         )
+        return read_csv(self.file, ids, options, line_bytes=line)
 
 
 def write_cells(context: Context, records: Iterable[Record]) -> Cells:

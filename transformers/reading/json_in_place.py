@@ -11,9 +11,9 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
-from .. import json_sql, limits
+from .. import json_sql
 from ..context import WRONG_GUESS
-from ..sql import file_literal, literal, literals
+from ..sql import literal, literals, read_csv
 from ..types import DIGITS, FLOAT, Type
 from . import spellings
 
@@ -77,11 +77,7 @@ class InPlace:
         return [at for at, type in enumerate(self.types.values()) if type.kind == kind]
 
     def _lines(self) -> str:
-        return (
-            f"read_csv({file_literal(self.file)}, auto_detect=false, header=false, hive_partitioning=false, "
-            f"compression='none', delim='\x1f\x1e\x1d', quote='', escape='', max_line_size={limits.LINE_BYTES}, "
-            "columns={line: 'VARCHAR'})"
-        )
+        return read_csv(self.file, ["line"], "delim='\x1f\x1e\x1d', quote='', escape=''")
 
     def _routed(self) -> str:
         return f"SELECT line, {self._route()} AS route FROM {self._lines()}"

@@ -160,15 +160,13 @@ def _typed(survey: Survey, own: dict[int, int], keys: Sequence[_Key], faulty: bo
             value = f"CAST(NULL AS {key.type.sql})"
         elif survey.in_place or key.type.kind == "json":
             value = f"r{own[at]}"
+        elif key.type.kind == "text":
+            value = f"json_extract_string(r{own[at]}, '$')"
         else:
-            value = _unquoted(f"r{own[at]}") if key.type.kind == "text" else f"CAST(r{own[at]} AS {key.type.sql})"
+            value = f"CAST(r{own[at]} AS {key.type.sql})"
         items.append(f"{value} AS k{at}")
     if faulty:
         fault, place, text = (f"(x0 ->> {at})" if survey.cells.faulty else "NULL::VARCHAR" for at in range(3))
         origin = f" || {literal(f' ({survey.records.origin})')}" * several
         items += [f"{fault} AS x0", f"{place}{origin} AS x1", f"{text} AS x2"]
     return f"SELECT {', '.join(items) or 1} FROM {(survey.in_place or survey.cells).relation()}"
-
-
-def _unquoted(cell: str) -> str:
-    return f"CASE WHEN contains({cell}, '\\') THEN json_extract_string({cell}, '$') ELSE {cell}[2:-2] END"

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -11,9 +11,9 @@ from ..causes import cause_of
 from ..context import Context
 from ..messages import Message, _
 from ..problems import invalid
-from ..sql import file_literal, read_parquet
+from ..sql import any_of, file_literal, read_parquet
 from .by_name import too_many_columns
-from .parquet_values import Converter, Value, plain
+from .parquet_values import YEARS, Converter, Value, plain
 
 
 @dataclass
@@ -22,6 +22,7 @@ class ParquetFile:
     count: int
     names: list[str]
     values: list[Value]  # over the ids `p0`, `p1`…
+    shared: dict[str, str]  # the SQL behind further ids that the values use
     int96: bool
     beside: Path | None = None  # holds as `w0`, `w1`… the columns that DuckDB would round
     notes: list[Message] = field(default_factory=list)
@@ -29,9 +30,9 @@ class ParquetFile:
     def relation(self, paths: Sequence[Path]) -> str:
         """The rows of files that are all like this one."""
         ids = ", ".join(f"p{position}" for position in range(len(self.names)))
-        return f"{_scan(paths, self.int96)} AS stored({ids})" + (
-            f" POSITIONAL JOIN {read_parquet(self.beside)}" if self.beside else ""
-        )
+        beside = f" POSITIONAL JOIN {read_parquet(self.beside)}" if self.beside else ""
+        items = ", ".join(["*", *(f"{sql} AS {id}" for sql, id in self.shared.items())])
+        return f"(SELECT {items} FROM {_scan(paths, self.int96)} AS stored({ids}){beside})"
 
 
 @dataclass
@@ -72,7 +73,8 @@ def open_parquet(context: Context, path: Path, binary: str) -> ParquetFile:
 
     converter = Converter(binary, int96, real_names)
     values = [converter.value(f"p{position}", column[1]) for position, column in enumerate(described)]
-    result = ParquetFile(path, count, [each.name for each in root.children], values, int96)
+    result = ParquetFile(path, count, [each.name for each in root.children], values, converter.shared, int96)
+    _skip_calendar_check(context, result)
     _keep_digits(context, result, root.children)
     return result
 
@@ -88,6 +90,16 @@ def _tree(elements: Iterator[Any], level: int) -> _Field:
         raise invalid(_("The file is nested more than %(limit)s levels deep.", limit=limits.JSON_DEPTH), "path")
     name, physical, rounded, children = next(elements)
     return _Field(name, physical, bool(rounded), [_tree(elements, level + 1) for _child in range(children or 0)])
+
+
+def _skip_calendar_check(context: Context, file: ParquetFile) -> None:
+    """A run would read every date for it, used or not. DuckDB can mostly rule it out by the file's statistics alone."""
+    outside = [condition for value in file.values for condition, reason in value.faults if reason == YEARS]
+    query = f"SELECT 1 FROM {file.relation([file.path])} WHERE {any_of(outside)} LIMIT 1"
+    if outside and not context.database.execute(query).fetchall():
+        file.values = [
+            replace(value, faults=tuple(fault for fault in value.faults if fault[1] != YEARS)) for value in file.values
+        ]
 
 
 def _keep_digits(context: Context, file: ParquetFile, columns: Sequence[_Field]) -> None:

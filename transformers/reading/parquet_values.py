@@ -2,18 +2,18 @@
 
 import json
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 from .. import json_sql, types
 from ..messages import Message, _
-from ..sql import literal
+from ..sql import is_id, literal
 from ..types import Type, as_json, as_text
 
 _INTEGERS = {"tinyint", "smallint", "integer", "bigint", "utinyint", "usmallint", "uinteger"}
 _INT96 = 'STRUCT(date DATE, "time" TIME_NS)'  # how DuckDB hands over the timestamps of Spark, Hive and Impala
 _BYTES = {"base64": "to_base64({})", "hex": "lower(hex({}))", "text": "TRY(decode({}))"}
-_YEARS = _("The year is not between 1 and 9999. Pin the column as text to keep it.")
+YEARS = _("The year is not between 1 and 9999. Pin the column as text to keep it.")
 _NANOSECONDS = _("The time is finer than a microsecond. Pin the column as text to keep every digit.")
 _PLACES = _("The number has more digits than a decimal holds. Pin the column as text to keep them.")
 _NOT_JSON = _("The value is not valid JSON. Pin the column as text to keep it.")
@@ -53,6 +53,7 @@ class Converter:
     binary: str
     int96: bool
     real_names: Callable[[Sequence[str]], Sequence[str]]  # of a struct's fields, which DuckDB may have changed
+    shared: dict[str, str] = field(default_factory=dict)  # SQL to compute only once, and the id that values call it
 
     def value(self, sql: str, stored: Any, level: int = 0) -> Value:
         kind = stored.id
@@ -77,8 +78,18 @@ class Converter:
         if kind == "blob":
             return self._bytes(sql)
         if kind == "variant" or str(stored) == "JSON":
-            return _json(f"CAST(CAST({sql} AS JSON) AS VARCHAR)")
+            return self._json(sql)
         return plain(f"CAST({sql} AS VARCHAR)", types.BLANK if kind == "null" else types.TEXT)
+
+    def _json(self, sql: str) -> Value:
+        """DuckDB's reader has refused all that it does not take for JSON."""
+        text = f"CAST(CAST({sql} AS JSON) AS VARCHAR)"
+        tidy = json_sql.is_tidy(text)
+        if is_id(sql):
+            tidy = self.shared.setdefault(tidy, f"q{len(self.shared)}")
+        failed = f"CASE WHEN {tidy} THEN false ELSE NOT {json_sql.is_valid(text)} END"
+        value = f"nullif(CASE WHEN {tidy} THEN {text} ELSE {json_sql.compact(text)} END, 'null')"
+        return Value(types.JSON, value, text, ((failed, _NOT_JSON),))
 
     def _bytes(self, sql: str) -> Value:
         text = _BYTES[self.binary].format(sql)
@@ -135,17 +146,10 @@ def _moment(sql: str, kind: str) -> Value:
     if kind.endswith("_ns"):
         text = as_text(f"make_timestamp_ns(epoch_ns({sql}))", type)
         text = f"CASE WHEN epoch_ns({sql}) IS NULL THEN CAST({sql} AS VARCHAR) ELSE {text} END"
-        endless = f"({sql} IS NOT NULL AND epoch_ns({sql}) IS NULL)", _YEARS
+        endless = f"({sql} IS NOT NULL AND epoch_ns({sql}) IS NULL)", YEARS
         return Value(type, f"make_timestamp(epoch_ns({sql}) // 1000)", text, (_finer(sql), endless))
     value = f"make_timestamp(epoch_us({sql}))" if type == types.INSTANT else f"CAST({sql} AS {type.sql})"
     last = "9999-12-31" if kind == "date" else "9999-12-31 23:59:59.999999"
     outside = f"{sql} NOT BETWEEN '0001-01-01' AND '{last}'"
     text = f"CASE WHEN {outside} THEN CAST({sql} AS VARCHAR) ELSE {as_text(value, type)} END"
-    return Value(type, value, text, ((outside, _YEARS),))
-
-
-def _json(text: str) -> Value:
-    # The exact tests are slow, and most values have nothing that calls for them.
-    doubtful = rf"regexp_matches({text}, '(?i)nan|inf|,\s*[\]}}]')"
-    failed = f"CASE WHEN {doubtful} THEN NOT {json_sql.is_valid(text)} ELSE NOT json_valid({text}) END"
-    return Value(types.JSON, f"nullif({json_sql.compact(text)}, 'null')", text, ((failed, _NOT_JSON),))
+    return Value(type, value, text, ((outside, YEARS),))

@@ -14,6 +14,7 @@ from ..types import JSON, Column
 from .columns import chosen_type
 
 COLUMN = schema.column(gettext_noop("Column"), gettext_noop("It holds JSON, or text that is JSON."))
+_NUMBERS = ("integer", "decimal", "float")
 _RESPELLED = "[0-9][.eE]|[0-9]{19}|-0"  # numbers that DuckDB may write in another way than it read them
 
 
@@ -47,18 +48,22 @@ def parts(flow: Flow, json: str, wanted: Sequence[tuple[str, str]]) -> list[str]
     simple = [(path, kind) for path, kind in wanted if "*" not in path]  # a list of paths can hold no wildcard
     found = {}
     if simple:
-        paths = f"[{', '.join(path for path, _kind in simple)}]"
-        quick = flow.let(f"CAST(json_extract({json}, {paths}) AS VARCHAR[])")
+        paths = ", ".join(path for path, _kind in simple)
+        # Where DuckDB writes the whole just as it was, it has changed no number. That is quicker to see than a pattern.
+        whole = ", '$'" * any(kind in _NUMBERS for _path, kind in simple)
+        quick = flow.let(f"CAST(json_extract({json}, [{paths}{whole}]) AS VARCHAR[])")
+        respelled = flow.let(f"{quick}[-1] <> {json}") if whole else "true"
         # A float keeps the value of up to 15 digits, though not their spelling.
-        long = flow.let(f"regexp_matches({json}, '[0-9.]{{16}}|[0-9][eE]')")
+        long = flow.let(f"CASE WHEN {respelled} THEN regexp_matches({json}, '[0-9.]{{16}}|[0-9][eE]') END")
         doubts = []
         for at, (_path, kind) in enumerate(simple, 1):
             part = f"{quick}[{at}]"
             doubt = f"({long} OR contains({part}, 'e'))"
-            if kind not in ("integer", "decimal", "float"):
+            if kind not in _NUMBERS:
                 doubt = f"(regexp_matches({part}, '{_RESPELLED}') OR contains({json}, '-0') AND contains({part}, '0'))"
             doubts.append(f"""NOT starts_with({part}, '"') AND {part} <> 'null' AND {doubt}""")
-        exact = flow.let(f"CASE WHEN {any_of(doubts)} THEN {_exactly(json, paths)} ELSE {quick} END")
+        slowly = f"CASE WHEN {any_of(doubts)} THEN {_exactly(json, f'[{paths}]')} ELSE {quick} END"
+        exact = flow.let(f"CASE WHEN {respelled} THEN {slowly} ELSE {quick} END")
         found = {each: f"{exact}[{at}]" for at, each in enumerate(simple, 1)}
     return [
         found.get(each) or json_sql.restore(f"to_json(json_extract({json_sql.protect(json)}, {each[0]}))")

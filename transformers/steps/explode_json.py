@@ -20,7 +20,9 @@ def build(flow: Flow, settings: Settings) -> None:
     entries = json_values.entries(flow, json)
     entry, number = flow.new_id(), flow.new_id()
     # The shorter of two lists is padded with null, so a row without entries still gives one row.
-    numbers = f"CASE WHEN len({entries}) > 0 THEN range(1, len({entries}) + 1) ELSE [NULL] END"
+    numbers = "[NULL]"
+    if number_name or settings["skip_empty"]:
+        numbers = f"CASE WHEN len({entries}) > 0 THEN range(1, len({entries}) + 1) ELSE {numbers} END"
     select = f"SELECT *, unnest({entries}) AS {entry}, unnest({numbers}) AS {number} FROM {flow.rows}"
     flow.reshape(select, flow.columns, traceable=True)
     if settings["skip_empty"]:
