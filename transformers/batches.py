@@ -59,4 +59,4 @@ class Work:
     rows_per_batch: int
     is_row_wise: Callable[[], bool]
     may_stop: bool
-    only_waits: bool
+    is_harmless: bool

@@ -12,6 +12,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from functools import cache, lru_cache
+from itertools import compress
 from pathlib import Path
 
 from . import duck, limits
@@ -19,7 +20,7 @@ from .catalogue import Source
 from .context import Context
 from .document import Settings, to_json
 from .problems import Invalid, Problem
-from .rows import Rows
+from .rows import NUMBERED, ROW_NUMBER, Fault, Rows
 from .sql import read_parquet
 from .writing.writer import copy_statement
 
@@ -124,17 +125,26 @@ def _make(context: Context, source: Source, settings: Settings, stem: Path, *, k
 
 def _write(context: Context, rows: Rows, stem: Path) -> Rows:
     staged, file = stem.with_suffix(".part"), stem.with_suffix(".parquet")
-    # A plain COPY of some dozen columns keeps to one core. Like this, DuckDB parses and writes side by side.
-    copy = copy_statement("SELECT * FROM parsed", staged, duck.parquet_options(len(rows.columns)))
-    quick = f"WITH parsed AS MATERIALIZED ({rows.relation}), written AS ({copy}) SELECT count(*) FROM parsed"
+    values = f"SELECT * {f'EXCLUDE {ROW_NUMBER}' * rows.is_numbered} FROM ({rows.relation})"
     try:
-        [(count,)] = context.database.execute(quick).fetchall()
+        options = duck.parquet_options(len(rows.columns))
+        [(count,)] = context.database.execute(copy_statement(values, staged, options)).fetchall()
     except duck.OutOfMemory:  # rows of long text, of which a usual row group would hold too many
-        frugal = copy_statement(rows.relation, staged, duck.parquet_options(limits.COLUMNS))
-        [(count,)] = context.database.execute(frugal).fetchall()
+        options = duck.parquet_options(limits.COLUMNS)
+        [(count,)] = context.database.execute(copy_statement(values, staged, options)).fetchall()
     staged.replace(file)
-    relation = f"SELECT * FROM {read_parquet(file)}"
-    return replace(rows, relation=relation, files=[str(file)], count=None if rows.partial else count)
+    relation = f"SELECT *, {NUMBERED} FROM {read_parquet(file)}"
+    rows = replace(rows, relation=relation, files=[str(file)], count=None if rows.partial else count, is_numbered=True)
+    return replace(rows, faults=_occurring(context, rows))
+
+
+def _occurring(context: Context, rows: Rows) -> list[Fault]:
+    """No preview or run need look for a fault that no row has."""
+    if not rows.faults:
+        return []
+    tests = ", ".join(f"bool_or({fault.condition})" for fault in rows.faults)
+    [found] = context.database.execute(f"SELECT {tests} FROM ({rows.relation})").fetchall()
+    return list(compress(rows.faults, found))
 
 
 def _store(stem: Path, record: _Record) -> None:

@@ -149,15 +149,19 @@ class Flow:
         """An id in `rows` that grows from row to row, with gaps. Joins and windows need it to restore the order."""
         return position_in(len(self.stages) - 1)
 
-    def reshape(self, select: str, columns: Sequence[Column], *, traceable: bool = False) -> None:
+    def reshape(
+        self, select: str, columns: Sequence[Column], *, traceable: bool = False, streams: bool = False
+    ) -> None:
         """Go on with the result of a SELECT over `rows`, which may sort, group, join or multiply them.
 
         Ids from before survive only if the SELECT passes them on, best with `*`, which costs only the ids in use.
         Its own aliases must be new ids, or words that do not look like an id.
         If `traceable`, each row is made from one of `rows` with `*`, and errors go on naming that row's number.
+        If it `streams`, it reads all rows once and hands them on as they come, so they need not be held in memory.
         """
         self._count_emptied()
-        self.stages.append(Stage(select, row_number=self.stages[-1].row_number or self.position if traceable else None))
+        row_number = self.stages[-1].row_number or self.position if traceable else None
+        self.stages.append(Stage(select, row_number=row_number, streams=streams))
         self.columns = list(columns)
         self._entering = columns
         self._kept = None
@@ -176,18 +180,18 @@ class Flow:
         rows_per_batch: int = ROWS_PER_BATCH,
         is_row_wise: Callable[[], bool] = bool,
         may_stop: bool = False,
-        only_waits: bool = False,
+        is_harmless: bool = False,
     ) -> list[Column]:
         """Compute values in Python; see `batches`. They are returned as nameless columns, for the step to go on with.
 
         Work with `effects` starts only when the source's types are certain and the steps before it have succeeded.
         Work that `is_row_wise` answers each row by that row alone and logs nothing, so workers can share it.
         Work that `may_stop` can end the reading of the source, by an answer that says how many rows were `taken`.
-        Work that `only_waits` has no other effect, so it may start before the earlier steps have seen every row.
+        Work that `is_harmless`, such as printing, starts at once if no row can fail before it.
         """
         made = [self.new_column("", type) for type in outputs]
         work = Work(
-            self.end(), tuple(inputs), made, process, effects, rows_per_batch, is_row_wise, may_stop, only_waits
+            self.end(), tuple(inputs), made, process, effects, rows_per_batch, is_row_wise, may_stop, is_harmless
         )
         used = ", ".join(["0", *(column.id for column in inputs)])
         items = ", ".join(["*", *(f"concat({used}) AS {column.id}" for column in made[:1])])

@@ -6,6 +6,9 @@ from typing import Any
 from .messages import Message
 from .types import Column
 
+ROW_NUMBER = "z0"  # an id for each row's place in the source, from 1
+NUMBERED = f"file_row_number + 1 AS {ROW_NUMBER}"  # in a SELECT from one Parquet file
+
 
 @dataclass(frozen=True)
 class Fault:
@@ -47,6 +50,7 @@ class Rows:
     options: dict[str, list[str]] = field(default_factory=dict)  # what a setting could be, such as the sheets
     readings: dict[str, Reading] = field(default_factory=dict)  # by column name
     count: int | None = None  # where it is known without reading
+    is_numbered: bool = False  # `relation` has `ROW_NUMBER`. Numbering rows as they come keeps a query to one core
     partial: bool = False  # only the first rows were fetched
     uncertain: bool = False  # the columns cannot be known without sending a request
     awaits_copy: bool = False  # the types rest on the first rows until the columnar copy is made

@@ -8,6 +8,7 @@ from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from ..flow import Mark, kept_rows, position_in
+from ..rows import ROW_NUMBER
 from ..sql import ids_in
 from .stage import Outcome, Stage
 
@@ -90,6 +91,22 @@ class Query:
         self.all_rows(self.last.stage, using)
         return kept_rows(self.last.stage)
 
+    @property
+    def is_plain_scan(self) -> bool:
+        """Whether the result is just some of a columnar file's values, which are quicker to read again than to keep."""
+        return len(self.stages) == 1 and self._is_plain(0)
+
+    def known_count(self, stage: int) -> int | None:
+        """How many rows pass a stage, if the source has told it and there is nothing else to tally.
+
+        DuckDB holds the whole of a stage that feeds both its tally and another stage. One without a tally is inlined.
+        """
+        first, *later = self.stages
+        if stage or not self._is_stored or first.counters:
+            return None
+        all_pass = all(self._stopping and each.action == "stop" for each in self.outcomes(0))
+        return self.table.source.count if self._is_plain(0) or (all_pass and later and later[0].streams) else None
+
     def offenders(self, stage: int) -> str | None:
         """If the stage takes a shortcut, the SELECT whose rows must stop the run."""
         if not (self._stopping and (shortcut := self.stages[stage].shortcut)):
@@ -120,30 +137,31 @@ class Query:
 
     def _clauses(self, number: int, select: str, is_numbered: bool, shared: bool) -> list[str]:
         """The definitions of all rows of a stage, and of those that it keeps."""
-        is_reread = shared and self._is_plain_scan(number)
-        every = "NOT MATERIALIZED" if is_reread else "MATERIALIZED" * shared
-        kept, rows = "NOT MATERIALIZED" * is_reread, f"stage_{number}"
-        if is_numbered:
+        is_inlined = shared and (self._is_plain(number) or self.known_count(number) is not None)
+        every = "NOT MATERIALIZED" if is_inlined else "MATERIALIZED" * shared
+        kept, rows = "NOT MATERIALIZED" * is_inlined, f"stage_{number}"
+        if is_numbered and not (number == 0 and self.table.source.is_numbered):
             rows = f"(SELECT *, row_number() OVER () AS {position_in(number)} FROM {rows})"
             # Numbering runs on one core, and so would all that follows if it were not materialized.
-            if not (is_reread and self.stages[number + 1].is_choosy):
-                kept = "MATERIALIZED" * shared
+            kept = "MATERIALIZED" * shared
         return [
             f"stage_{number} AS {every} ({select})",
             f"{kept_rows(number)} AS {kept} (SELECT * FROM {rows} WHERE fate = 0)",
         ]
 
-    def _is_plain_scan(self, number: int) -> bool:
-        """Whether the stages up to this one only hand on a Parquet file's values.
+    def _is_plain(self, number: int) -> bool:
+        """Whether a stage computes so little that each of its readers had better repeat it than wait for it."""
+        stage = self.stages[number]
+        if stage.definitions or stage.work:
+            return False
+        if number == 0:
+            return self._is_stored and not self.outcomes(0)
+        return bool(self._stopping and stage.shortcut) or (stage.streams and self._is_plain(number - 1))
 
-        Each of its readers then scans the columns that it needs, which costs less than holding them all in memory.
-        """
+    @property
+    def _is_stored(self) -> bool:
         source = self.table.source
-        is_stored = source.count is not None and bool(source.files) and self._sample is None
-        is_parsed = source.faults and any(column.type.kind == "json" for column in source.columns)
-        stages = self.stages[: number + 1]
-        is_light = all(each.is_light for each in stages[1:]) and not any(each.definitions for each in stages)
-        return len(self.stages) > 1 and is_stored and not is_parsed and is_light
+        return source.count is not None and bool(source.files) and self._sample is None
 
     def _origins(self) -> dict[str, int]:
         """The stage in which each id first appears. Other tables' ids are left out, since they repeat."""
@@ -152,11 +170,12 @@ class Query:
             for id in (*ids_in(stage.relation), *stage.definitions):
                 if not id.startswith("t"):
                     origins.setdefault(id, number)
-        return origins | dict.fromkeys((column.id for column in self.table.source.columns), 0)
+        source = self.table.source
+        return origins | dict.fromkeys([*(each.id for each in source.columns), *[ROW_NUMBER] * source.is_numbered], 0)
 
 
 def _shortened(stage: Stage) -> Stage:
-    return replace(stage, relation=stage.shortcut.relation, is_light=True, is_choosy=False) if stage.shortcut else stage
+    return replace(stage, relation=stage.shortcut.relation) if stage.shortcut else stage
 
 
 def as_other_table(query: Query) -> str:
@@ -165,7 +184,7 @@ def as_other_table(query: Query) -> str:
     return f"SELECT {', '.join(items) or 1} FROM {query.passed_rows(column.id for column in query.last.columns)}"
 
 
-def result_sql(table: TablePlan, feed: Callable[[Query], None]) -> str:
+def result_sql(table: TablePlan, feed: Callable[[Query], None] = lambda query: None) -> str:
     query = Query(table, table.marks[-1], feed=feed)
     return query.statement(as_other_table(query))
 

@@ -55,8 +55,7 @@ class Stage:
     counters: list[Counter] = field(default_factory=list)
     row_number: str | None = None  # the id of the number that errors give a row; by default, its place in the stage
     picks: bool = False  # the rows that `relation` leaves out count as dropped
-    is_light: bool = False  # `relation` hands rows on as they come, and computes nothing
-    is_choosy: bool = False  # `relation` decides by a few columns, so it scans a file twice rather than hold its rows
+    streams: bool = False  # `relation` reads all rows, once, and hands them on as they come
     shortcut: Shortcut | None = None
     work: Work | None = None  # if set, it makes the rows, and `relation` only tells what they are made from
 

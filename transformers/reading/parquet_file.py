@@ -11,6 +11,7 @@ from ..causes import cause_of
 from ..context import Context
 from ..messages import Message, _
 from ..problems import invalid
+from ..rows import NUMBERED
 from ..sql import any_of, file_literal, read_parquet
 from .by_name import too_many_columns
 from .parquet_values import YEARS, Converter, Value, plain
@@ -31,8 +32,8 @@ class ParquetFile:
         """The rows of files that are all like this one."""
         ids = ", ".join(f"p{position}" for position in range(len(self.names)))
         beside = f" POSITIONAL JOIN {read_parquet(self.beside)}" if self.beside else ""
-        items = ", ".join(["*", *(f"{sql} AS {id}" for sql, id in self.shared.items())])
-        return f"(SELECT {items} FROM {_scan(paths, self.int96)} AS stored({ids}){beside})"
+        items = ", ".join(["*", NUMBERED, *(f"{sql} AS {id}" for sql, id in self.shared.items())])
+        return f"(SELECT {items} FROM {_scan(paths, self.int96)} AS stored({ids})){beside}"
 
 
 @dataclass
@@ -57,7 +58,7 @@ def open_parquet(context: Context, path: Path, binary: str) -> ParquetFile:
         if len(root.children) > limits.COLUMNS:
             raise too_many_columns()
         int96 = any(each.physical == "INT96" for each in root.walk())
-        described = database.execute(f"SELECT * FROM {_scan([path], int96)} LIMIT 0").description or []
+        described = database.execute(f"SELECT * FROM {_scan([path], int96)} WHERE false").description or []
         count = database.execute(f"SELECT num_rows FROM parquet_file_metadata({file})").fetchall()[0][0]
     except duck.Error as error:
         cause = cause_of(duck.Error(str(error).replace(str(path), path.name)))

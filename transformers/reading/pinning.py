@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from ..context import Context
 from ..document import Settings
-from ..rows import Rows
+from ..rows import ROW_NUMBER, Rows
 from ..sql import ids_in
 from ..types import Type
 from . import typed_text
@@ -42,6 +42,7 @@ def with_pins(context: Context, rows: Rows, pins: dict[int, Settings]) -> Rows:
     pinned = [rows.columns[position] for position in pins]
     originals = list(rows.originals or rows.columns)
     passed = {column.id for column in (*rows.columns, *originals)}
+    passed.update([ROW_NUMBER] * rows.is_numbered)
     for fault in rows.faults:
         passed.update(ids_in(fault.condition), (column.id for column in fault.shown))
     texts = ", ".join(f"{column.id} AS r{at}" for at, column in enumerate(pinned))

@@ -55,8 +55,9 @@ class Feed:
         ids = sorted({*self._carried, *(each.id for each in work.inputs), *known_number})
         # DuckDB streams no statement that has copies or several tallies, nor two statements on one connection.
         # And nothing may be sent until every earlier step has succeeded.
-        # Waiting sends nothing, but its progress can be told only if the number of rows is known.
-        total = None if upstream.first or not work.only_waits else self._query.table.source.count
+        # Harmless work need not wait if none can fail, but its progress can be told only if the rows are counted.
+        is_safe = work.is_harmless and not (upstream.first or self._fatal())
+        total = self._query.table.source.count if is_safe else None
         is_plain = self._preview or not (copies or (work.effects and total is None) or len(upstream.own_stages) > 1)
         is_streamed = is_plain and not self._query.table.reads
         may_stop = work.may_stop and is_streamed and not (self._preview or upstream.first)

@@ -70,6 +70,9 @@ def tally_sql(query: Query) -> str:
     """For each of its own stages and fate: the number of rows, and how many of them meet each counter."""
     selects = []
     for stage in query.own_stages:
+        if (known := query.known_count(stage)) is not None:
+            selects.append(f"SELECT {stage}, 0, {known}, CAST([] AS BIGINT[])")
+            continue
         ids = counter_ids(query, stage)
         counts = ", ".join(f"count(*) FILTER ({id})" for id in ids)
         rows = query.all_rows(stage, ids)

@@ -13,7 +13,7 @@ from ..context import WRONG_GUESS, Context
 from ..environment import Environment
 from ..messages import Message, _
 from ..planning.plan import Plan, TablePlan
-from ..planning.query import Query, as_other_table, files_read
+from ..planning.query import Query, as_other_table, files_read, result_sql
 from ..planning.stage import ROW_ERROR
 from ..problems import Cancelled, Invalid, Place, Placed, RunFailed
 from ..sql import read_parquet
@@ -52,7 +52,7 @@ class _Run:
             raise Invalid(*plan.problems)
         self.context, self.observer = plan.context, observer
         self.tables = list(plan.tables.values())
-        self.results: dict[int, Path] = {}
+        self.results: dict[int, str] = {}  # a SELECT of each table that another reads
         self.files: list[Path] = []  # all that its SQL may reach
         self.fractions = dict.fromkeys(plan.tables, 0.0)  # how far each table is
         self.staged: list[tuple[Writer, int, Place]] = []
@@ -121,10 +121,7 @@ class _Run:
             undo.pop_all()
 
     def _query(self, table: TablePlan, *, stopping: bool) -> Query:
-        def result_of(other: TablePlan) -> str:
-            return f"SELECT * FROM {read_parquet(self.results[other.index])}"
-
-        return Query(table, table.marks[-1], stopping=stopping, result_of=result_of)
+        return Query(table, table.marks[-1], stopping=stopping, result_of=lambda other: self.results[other.index])
 
     def _stage(self, connection: duck.Connection, table: TablePlan) -> TableReport:
         query, rejects = self._query(table, stopping=True), Rejects(table)
@@ -166,8 +163,11 @@ class _Run:
         table = query.table
         if table.target:
             yield table.target.copy(query.passed_rows(column.id for column in query.last.columns))
-        if any(table.index in other.reads for other in self.tables):
-            self.results[table.index] = file = self.context.scratch_file(".parquet")
+        if query.is_plain_scan:
+            self.results[table.index] = result_sql(table)
+        elif any(table.index in other.reads for other in self.tables):
+            file = self.context.scratch_file(".parquet")
+            self.results[table.index] = f"SELECT * FROM {read_parquet(file)}"
             yield copy_statement(as_other_table(query), file, duck.scratch_options(len(query.last.columns)))
 
     def _feed(

@@ -23,7 +23,7 @@ def running(flow: Flow, windows: Sequence[str]) -> list[str]:
 def keep_only(flow: Flow, select: str) -> None:
     """Go on with the rows that a `SELECT *` picks. The others count as dropped."""
     flow.reshape(select, flow.columns, traceable=True)
-    flow.stages[-1].picks = flow.stages[-1].is_choosy = True
+    flow.stages[-1].picks = True
 
 
 def repeats(flow: Flow, key: Sequence[Column], *, from_end: bool = False) -> str:
@@ -33,7 +33,6 @@ def repeats(flow: Flow, key: Sequence[Column], *, from_end: bool = False) -> str
     firsts = f"SELECT {'max' if from_end else 'min'}({position}) FROM {flow.rows} GROUP BY {groups}"
     select = f"SELECT *, NOT {position} IN ({firsts}) AS {id} FROM {flow.rows} ORDER BY {position}"
     flow.reshape(select, flow.columns, traceable=True)
-    flow.stages[-1].is_choosy = True
     return id
 
 

@@ -13,7 +13,7 @@ from ..reading.files import each_file, notes_by_file
 from ..reading.parquet_file import open_parquet
 from ..reading.parquet_values import Value, plain, widened
 from ..reading.typed_text import pins_of
-from ..rows import Fault, Rows
+from ..rows import ROW_NUMBER, Fault, Rows
 from ..types import Column, Type
 
 
@@ -23,7 +23,8 @@ def read(context: Context, settings: Settings) -> Rows:
     joined = join_by_name(run[0].names for run in runs)
     pins = pins_of(joined.names, settings)
     rows = Rows("", [], files=[str(file.path) for file in files], count=sum(file.count for file in files))
-    selects: list[list[str]] = [[] for _run in runs]
+    rows.is_numbered = len(files) == 1
+    selects = [[ROW_NUMBER] * rows.is_numbered for _run in runs]
     unmet: dict[int, Settings] = {}
     for at, name in enumerate(joined.names):
         found = {

@@ -25,7 +25,7 @@ def build(flow: Flow, settings: Settings) -> None:
                 _wait(int(settings["ms"]) / 1000, job)
             yield Answer([])
 
-    flow.batch([], [], process, effects=True, only_waits=True, rows_per_batch=int(settings["batch_size"]))
+    flow.batch([], [], process, effects=True, is_harmless=True, rows_per_batch=int(settings["batch_size"]))
 
 
 def _wait(seconds: float, job: Job) -> None:

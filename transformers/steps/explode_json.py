@@ -24,7 +24,7 @@ def build(flow: Flow, settings: Settings) -> None:
     if number_name or settings["skip_empty"]:
         numbers = f"CASE WHEN len({entries}) > 0 THEN range(1, len({entries}) + 1) ELSE {numbers} END"
     select = f"SELECT *, unnest({entries}) AS {entry}, unnest({numbers}) AS {number} FROM {flow.rows}"
-    flow.reshape(select, flow.columns, traceable=True)
+    flow.reshape(select, flow.columns, traceable=True, streams=True)
     if settings["skip_empty"]:
         flow.keep(f"{number} IS NOT NULL")
 

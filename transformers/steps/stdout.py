@@ -14,7 +14,7 @@ from ..problems import invalid
 from ..shaping import order
 from ..shaping.columns import without
 from ..sql import literal
-from ..types import TEXT, Column, as_json
+from ..types import TEXT, Column, as_json, as_json_object
 
 if TYPE_CHECKING:
     import pyarrow as pa
@@ -35,15 +35,18 @@ def build(flow: Flow, settings: Settings) -> None:
             if limit and shown == limit:
                 return
 
-    flow.batch([Column("line", TEXT, flow.let(_line(flow, settings)))], [], process, effects=True)
+    flow.batch([Column("line", TEXT, flow.let(_line(flow, settings)))], [], process, effects=True, is_harmless=True)
 
 
 def _line(flow: Flow, settings: Settings) -> str:
     spread = flow.column(settings["spread"], "spread") if "spread" in settings else None
     if spread and spread.type.kind != "json" and not spread.type.blank:
         raise invalid(_("“%(name)s” is not a JSON column.", name=spread.name), "spread")
+    columns = without(flow.columns, flow.named_columns(settings.get("without", []), "without"))
+    if not (spread or settings["skip_nulls"]):
+        return as_json_object(columns)
     members = []
-    for column in without(flow.columns, flow.named_columns(settings.get("without", []), "without")):
+    for column in columns:
         value = as_json(column.id, column.type)
         if not settings["skip_nulls"] and column != spread:
             value = f"coalesce({value}, 'null')"

@@ -31,8 +31,8 @@ def build(flow: Flow, settings: Settings) -> None:
         return f"SELECT {', '.join([*items, '0 AS present'])} FROM {rows}"
 
     sides = select(own.values(), upper.values(), flow.rows), select(other.columns, lower.values(), other.relation)
-    flow.reshape(" UNION ALL BY NAME ".join(sides), [*upper.values(), *(lower[key] for key in lower if key not in own)])
-    flow.stages[-1].is_light = True
+    columns = [*upper.values(), *(lower[key] for key in lower if key not in own)]
+    flow.reshape(" UNION ALL BY NAME ".join(sides), columns, streams=True)
     for key, above in upper.items():
         if lower.get(key, above) != above:
             flow.put(above.name, logic.coalesce(flow, [Expr.of(above), Expr.of(lower[key])]))

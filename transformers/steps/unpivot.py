@@ -23,7 +23,7 @@ def build(flow: Flow, settings: Settings) -> None:
     name, value = flow.new_column(settings["name_column"], TEXT), flow.new_column(settings["value_column"], type)
     names = literals(column.name for column in columns)
     select = f"SELECT *, unnest([{names}]) AS {name.id}, unnest([{', '.join(values)}]) AS {value.id} FROM {flow.rows}"
-    flow.reshape(select, [*staying, name, value], traceable=True)
+    flow.reshape(select, [*staying, name, value], traceable=True, streams=True)
     if settings["skip_nulls"]:
         flow.keep(f"{value.id} IS NOT NULL")
 

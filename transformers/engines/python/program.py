@@ -4,7 +4,7 @@ import ast
 import re
 from collections.abc import Mapping
 
-from ...scripts.interface import PARTS, STATUSES, Output, Part, Program
+from ...scripts.interface import PARTS, STATUSES, Output, Part, Program, Usage
 from . import syntax
 
 _FITS_AS_IT_IS = {
@@ -89,6 +89,12 @@ def _dictionary(entries: Mapping[str, str]) -> str:
     return "{" + ", ".join(f"{name!r}: {value}" for name, value in entries.items()) + "}"
 
 
+def _as_last_row(entries: Mapping[str, str], usage: Usage) -> str:
+    """Each entry takes time in every row, so those that the script cannot ask for are left out."""
+    asked = {name: value for name, value in entries.items() if usage.everything or name in usage.keys}
+    return f"_sp_last = {_dictionary(asked or entries)}"
+
+
 def _first_value(output: Output) -> str:
     return "None" if output.replaces is None else f"_sp_in{output.replaces}"
 
@@ -124,21 +130,22 @@ def write(program: Program) -> str:
     enter = [f"{name} = {value}" for name, value in columns.items()]
     enter += [f"row = {_dictionary(given)}"] * has_row + ["lastRow = _sp_last"] * has_last
     enter += ["_sp_result = None"] * has_result + ["_sp.at = _sp_at"] * usage.adds_rows
-    leave = []
+    leave, sent = [], []
     for at, output in outputs:
         value = f"_sp_value{at}"
-        leave += [
-            f"{value} = _sp_sent{at} = {_last_value(output, has_row)}",
-            f"if not ({_FITS_AS_IT_IS.get(output.kind, 'False').format(value)} or {value} is None):",
-            f"    {value} = _sp_fit({at}, {value})",
-            f"    _sp_sent{at} = _sp_spell({at}, {value})",
-        ]
-    leave += [f"_sp_out{at}[_sp_at] = _sp_sent{at}" for at, _output in outputs]
+        leave.append(f"{value} = {_last_value(output, has_row)}")
+        if fits := _FITS_AS_IT_IS.get(output.kind):
+            leave.append(f"if not ({fits.format(value)} or {value} is None): {value} = _sp_fit({at}, {value})")
+            sent.append(value)
+        else:
+            leave.append(f"{value} = _sp_fit({at}, {value}); _sp_sent{at} = _sp_spell({at}, {value})")
+            sent.append(f"_sp_sent{at}")
+    leave += [f"_sp_out{at}[_sp_at] = {value}" for at, value in enumerate(sent)]
     failed = []
     if has_last:
-        leave.append(f"_sp_last = {_dictionary(given | {each.name: f'_sp_value{at}' for at, each in outputs})}")
+        leave.append(_as_last_row(given | {each.name: f"_sp_value{at}" for at, each in outputs}, usage))
         if program.keeps_failed_rows:
-            failed.append(f"_sp_last = {_dictionary(given | {each.name: 'None' for _at, each in outputs})}")
+            failed.append(_as_last_row(given | {each.name: "None" for _at, each in outputs}, usage))
 
     trees = {part: syntax.parse(program.scripts, part) for part in PARTS}
     shared = {name for tree in trees.values() for name in syntax.bound_names(tree)}
