@@ -36,6 +36,8 @@ class Context:
         self.careful = careful
         self.guessed = False
         self.searching = False  # a step short of careful: one pass for the values that the first rows did not show
+        self.roomy = False  # whether new connections get the higher memory limit
+        self.has_sent = False  # a step has acted outside the run, which must then not start again
         self.cancelled: Callable[[], bool] = bool  # for long work outside the run's own queries
         self.on_success: list[Callable[[], None]] = []  # called once a run has published its targets
         self.cleanup = ExitStack()
@@ -61,7 +63,7 @@ class Context:
     @cached_property
     def database(self) -> duck.Connection:
         """For sources and writers. It is not fenced, so SQL made from a formula must never run on it."""
-        return self.cleanup.enter_context(duck.connect(self.scratch))
+        return self.cleanup.enter_context(duck.connect(self.scratch, roomy=self.roomy))
 
     def remember(self, key: Hashable, work: Callable[[], T]) -> T:
         """Do costly work once, even if the pipeline is planned again."""
@@ -71,7 +73,13 @@ class Context:
         return result
 
     def take_more_care(self, error: BaseException) -> bool:
-        """Whether to try again, since what went wrong may stem from judging a file by its first rows."""
+        """Whether to try again, since what went wrong may stem from saving memory or from trusting the first rows."""
+        if duck.is_out_of_memory(error.__cause__ or error):
+            if self.has_sent or duck.memory_limit(roomy=True) == duck.memory_limit(roomy=self.roomy):
+                return False
+            self.roomy, self.guessed = True, False
+            vars(self).pop("database", None)
+            return True
         if self.careful or not self.guessed:
             return False
         surprised = WRONG_GUESS in str(error.__cause__ or error)

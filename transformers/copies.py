@@ -15,12 +15,12 @@ from functools import cache, lru_cache
 from itertools import compress
 from pathlib import Path
 
-from . import duck, limits
+from . import duck
 from .catalogue import Source
 from .context import Context
 from .document import Settings, to_json
 from .problems import Invalid, Problem
-from .rows import NUMBERED, ROW_NUMBER, Fault, Rows
+from .rows import NUMBERED, ROW_NUMBER, Rows
 from .sql import read_parquet
 from .writing.writer import copy_statement
 
@@ -125,26 +125,21 @@ def _make(context: Context, source: Source, settings: Settings, stem: Path, *, k
 
 def _write(context: Context, rows: Rows, stem: Path) -> Rows:
     staged, file = stem.with_suffix(".part"), stem.with_suffix(".parquet")
-    values = f"SELECT * {f'EXCLUDE {ROW_NUMBER}' * rows.is_numbered} FROM ({rows.relation})"
-    try:
-        options = duck.parquet_options(len(rows.columns))
-        [(count,)] = context.database.execute(copy_statement(values, staged, options)).fetchall()
-    except duck.OutOfMemory:  # rows of long text, of which a usual row group would hold too many
-        options = duck.parquet_options(limits.COLUMNS)
-        [(count,)] = context.database.execute(copy_statement(values, staged, options)).fetchall()
+    values = f"SELECT * {f'EXCLUDE {ROW_NUMBER}' * rows.is_numbered} FROM parsed"
+    copy = copy_statement(values, staged, duck.parquet_options(len(rows.columns)))
+    totals = ", ".join(["count(*)", *(f"bool_or({fault.condition})" for fault in rows.faults)])
+    # A plain COPY of some dozen columns keeps to one core. Like this, DuckDB parses and writes side by side.
+    statement = f"WITH parsed AS MATERIALIZED ({rows.relation}), written AS ({copy}) SELECT {totals} FROM parsed"
+    [(count, *occurring)] = context.database.execute(statement).fetchall()
     staged.replace(file)
-    relation = f"SELECT *, {NUMBERED} FROM {read_parquet(file)}"
-    rows = replace(rows, relation=relation, files=[str(file)], count=None if rows.partial else count, is_numbered=True)
-    return replace(rows, faults=_occurring(context, rows))
-
-
-def _occurring(context: Context, rows: Rows) -> list[Fault]:
-    """No preview or run need look for a fault that no row has."""
-    if not rows.faults:
-        return []
-    tests = ", ".join(f"bool_or({fault.condition})" for fault in rows.faults)
-    [found] = context.database.execute(f"SELECT {tests} FROM ({rows.relation})").fetchall()
-    return list(compress(rows.faults, found))
+    return replace(
+        rows,
+        relation=f"SELECT *, {NUMBERED} FROM {read_parquet(file)}",
+        is_numbered=True,
+        files=[str(file)],
+        faults=list(compress(rows.faults, occurring)),  # no preview or run need look for the others
+        count=None if rows.partial else count,
+    )
 
 
 def _store(stem: Path, record: _Record) -> None:

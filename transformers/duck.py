@@ -13,7 +13,6 @@ from .sql import file_literal, literal
 
 Connection = duckdb.DuckDBPyConnection
 Error = duckdb.Error
-OutOfMemory = duckdb.OutOfMemoryException
 Interrupted = duckdb.InterruptException
 BadInput = duckdb.InvalidInputException
 
@@ -28,6 +27,7 @@ _CONFIG: dict[str, Any] = {
     "disabled_optimizers": "filter_pushdown,cte_filter_pusher,build_side_probe_side,join_order",
 }
 _MEGABYTES_PER_CORE = 320
+_ROOMY_MEGABYTES_PER_CORE = 768  # for at least four, which stays below a worker's limit for a run
 _spares: list["_Spare"] = []
 _sealed_lock = threading.Lock()
 
@@ -61,18 +61,29 @@ def _take() -> Connection:
     return spare.connection or _open()
 
 
-def connect(scratch: Path) -> Connection:
+def memory_limit(*, roomy: bool) -> str:
+    """Some work on wide or long rows cannot spill, since DuckDB takes 122,880 of them at a time on each core."""
+    cores, installed = os.cpu_count() or 1, os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE") // 10**6
+    more = min(_ROOMY_MEGABYTES_PER_CORE * max(4, cores), installed // 2) if roomy else 0
+    return os.environ.get("STOCKPOT_MEMORY_LIMIT") or f"{max(_MEGABYTES_PER_CORE * max(2, cores), more)}MB"
+
+
+def is_out_of_memory(error: BaseException) -> bool:
+    """Through an Arrow stream, only the message arrives."""
+    return str(error).startswith("Out of Memory Error")
+
+
+def connect(scratch: Path, *, roomy: bool = False) -> Connection:
     """A connection for the engine's own SQL. Past its memory limit it spills into `scratch`."""
-    connection = _take()
-    limit = os.environ.get("STOCKPOT_MEMORY_LIMIT") or f"{_MEGABYTES_PER_CORE * max(2, os.cpu_count() or 2)}MB"
+    connection, limit = _take(), memory_limit(roomy=roomy)
     spill = scratch / f"spill-{os.urandom(4).hex()}"  # DuckDB's names in it are the same for every database
     connection.execute(f"SET memory_limit = {literal(limit)}; SET temp_directory = {literal(spill)}")
     return connection
 
 
-def fenced(scratch: Path, files: Iterable[Path]) -> Connection:
+def fenced(scratch: Path, files: Iterable[Path], *, roomy: bool = False) -> Connection:
     """A connection for SQL made from users' formulas: it reaches `scratch` and `files`, and its settings are locked."""
-    connection = connect(scratch)
+    connection = connect(scratch, roomy=roomy)
     # A name with wildcard characters is checked twice: as the readers are given it, and as it is.
     paths = ", ".join(spell(file) for file in files for spell in (literal, file_literal))
     connection.execute(
@@ -102,9 +113,17 @@ def first_line(error: Exception) -> str:
     return str(error).partition("\n")[0].split(" Error: ", 1)[-1]
 
 
+def rows_at_once(columns: int) -> int:
+    return max(2048, min(122_880, 1_500_000 // max(columns, 1)))
+
+
+def batch_options(columns: int) -> str:
+    """For COPY in any format. A batch is held in memory as it is written, so wide or long rows get shorter ones."""
+    return f"ROW_GROUP_SIZE {rows_at_once(columns)}, ROW_GROUP_SIZE_BYTES '32MB'"
+
+
 def parquet_options(columns: int) -> str:
-    """For COPY. A row group is held in memory while it is written, so wide tables get shorter ones."""
-    return f"FORMAT parquet, ROW_GROUP_SIZE {max(2048, min(122_880, 1_500_000 // max(columns, 1)))}"
+    return f"FORMAT parquet, {batch_options(columns)}"
 
 
 def scratch_options(columns: int) -> str:

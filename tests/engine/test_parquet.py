@@ -66,7 +66,11 @@ def test_each_type_is_read_without_loss(kitchen, value, type, expected):
         (2**63 - 1, pa.timestamp("us", "UTC"), {}, "infinity"),
         (2**63 - 1, pa.timestamp("ns"), {}, "infinity"),
         (Decimal("1E-38"), pa.decimal128(38, 38), {}, "0." + "0" * 37 + "1"),
+        (3_000_000, pa.date32(), {"write_statistics": False}, "10183-09-21"),
         ("[1,]", pa.json_(), {}, "[1,]"),
+        ('{"a":1,}', pa.json_(), {}, '{"a":1,}'),
+        ("[-Infinity]", pa.json_(), {}, "[-Infinity]"),
+        ("nan", pa.json_(), {}, "nan"),
     ],
 )
 def test_a_value_that_cannot_be_held_is_a_row_error_unless_pinned_as_text(kitchen, value, type, options, text):
@@ -75,6 +79,12 @@ def test_a_value_that_cannot_be_held_is_a_row_error_unless_pinned_as_text(kitche
     assert "row 2" in failure and f"v = {text}" in failure
     assert kitchen.rows(source=SOURCE | {"on_error": "reject"}) == [(1, None)]
     assert kitchen.rows(source=SOURCE | {"columns": {"v": "text"}}) == [(1, None), (2, text)]
+
+
+@pytest.mark.parametrize("text", ["[1}", '{"a"}', "01", ""])
+def test_broken_json_fails_the_run_even_if_no_step_uses_it(kitchen, text):
+    save(kitchen, k=[1], v=pa.array([text], pa.json_()))
+    assert "Invalid JSON" in kitchen.failure(None, {"type": "select_columns", "columns": ["k"]}, source=SOURCE)
 
 
 def test_times_in_older_layouts_are_read(kitchen):

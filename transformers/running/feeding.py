@@ -38,7 +38,7 @@ class Feed:
         self._context = query.table.flow.context
         self._carried = sorted(query.carried(every_column=preview) - {self._number})
         wanted = max(stage.work.rows_per_batch, 2048) if stage.work.effects else spooling.ROWS_PER_READ
-        self._rows_per_read = min(spooling.ROWS_PER_READ, wanted)
+        self._rows_per_read = min(spooling.ROWS_PER_READ, wanted, duck.rows_at_once(len(self._carried)))
         self.upstream = query.upstream()
         self.tally: Tally = []  # of `upstream`; a preview does without
         self._rows_read: int | None = None  # of the source, if the step ended its reading
@@ -73,8 +73,11 @@ class Feed:
             carried = [pa.field(self._number, pa.int64()), *map(fields.field, self._carried)]
             schema = spooling.result_schema(work, carried)
             # Rows are numbered and filtered outside DuckDB, where numbering would keep the statement to one core.
-            cut = spooling.of_size if work.effects else spooling.of_about
-            given = cut(spooling.passed(rows, self._number), work.rows_per_batch)
+            given = spooling.passed(rows, self._number)
+            if work.effects:
+                given = spooling.of_size(given, work.rows_per_batch)
+            else:
+                given = spooling.of_about(given, min(work.rows_per_batch, self._rows_per_read))
             pipe = stack.enter_context(spooling.Pipe(schema, reader)) if reader else None
             kept = self._needed_for_errors(schema) if reader else schema
             result = stack.enter_context(spooling.Spool(self._context.scratch_file(".arrows"), kept))
@@ -104,6 +107,7 @@ class Feed:
         if may_stop:
             return spooling.answered(work, self._job(), given, schema, self._stop_after)
         if work.effects and not self._preview:
+            self._context.has_sent = True
             self._observer.sending()
         elif (helpers := self._observer.helpers()) and work.is_row_wise():
             from .slices import spread

@@ -26,6 +26,7 @@ REJECT_COLUMNS = [
     Column("values", JSON, "c3"),
     Column("data", JSON, "c4"),
 ]
+_CELLS_OF_A_REJECT = 100  # as many as it weighs, with its row as JSON
 
 
 def _with_action(query: Query, stage: int, actions: Collection[str]) -> dict[int, Outcome]:
@@ -107,7 +108,7 @@ class Rejects:
                 select = f"SELECT {items} FROM {rows} WHERE fate IN {(-1, *outcomes)}"
                 self._caught.append(caught)
                 copies += [
-                    copy_statement(select, caught.rows, "FORMAT parquet, ROW_GROUP_SIZE 16384"),
+                    copy_statement(select, caught.rows, duck.parquet_options(_CELLS_OF_A_REJECT)),
                     copy_statement(f"SELECT fate FROM {rows}", caught.fates, "FORMAT parquet"),
                 ]
         return copies

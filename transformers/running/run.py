@@ -22,6 +22,8 @@ from .rejects import Rejects, first_errors
 from .report import TableReport, from_tally, tally_sql
 from .watch import Observer, Stoppable, watching
 
+_WIDE_COLUMNS = 100
+
 
 def run(
     document: Any,
@@ -52,6 +54,7 @@ class _Run:
             raise Invalid(*plan.problems)
         self.context, self.observer = plan.context, observer
         self.tables = list(plan.tables.values())
+        self.context.roomy |= any(map(_holds_wide_rows, self.tables))
         self.results: dict[int, str] = {}  # a SELECT of each table that another reads
         self.files: list[Path] = []  # all that its SQL may reach
         self.fractions = dict.fromkeys(plan.tables, 0.0)  # how far each table is
@@ -65,7 +68,7 @@ class _Run:
             with self._failures_at(Place()):
                 self.files = [Path(file) for table in self.tables for file in files_read(table)]
                 self.files += [file for writer in writers for file in writer.staging_files()]
-            if min(self.observer.tables_at_once, len(self.tables)) > 1:
+            if min(self.observer.tables_at_once, len(self.tables)) > 1 and not self.context.roomy:
                 reports = self._side_by_side()
             else:
                 connection = stack.enter_context(self._connect())
@@ -86,7 +89,7 @@ class _Run:
 
     def _connect(self) -> duck.Connection:
         with self._failures_at(Place()):
-            return duck.fenced(self.context.scratch, self.files)
+            return duck.fenced(self.context.scratch, self.files, roomy=self.context.roomy)
 
     def _side_by_side(self) -> dict[int, TableReport]:
         from .side_by_side import each_table
@@ -188,7 +191,7 @@ class _Run:
         def beside(pipe: object) -> None:
             # A database of its own, since its threads wait for the pipe and would be missed by the one that fills it.
             try:
-                with duck.fenced(self.context.scratch, self.files) as own:
+                with self._connect() as own:
                     own.register(query.fed_relation, pipe)
                     assert finish
                     finish(own)
@@ -243,6 +246,11 @@ class _Run:
             self.observer.log(_("%(place)s: %(message)s", place=table.place().describe(), message=message))
 
 
+def _holds_wide_rows(table: TablePlan) -> bool:
+    """Such a table would most likely run out of the usual memory, and only after most of its work."""
+    return any(mark.stage and len(mark.columns) > _WIDE_COLUMNS for mark in table.marks)
+
+
 def _doubts(table: TablePlan) -> list[Message]:
     return [
         _("Column “%(name)s”: %(doubt)s", name=name, doubt=reading.doubt)
@@ -259,7 +267,7 @@ def _withdraw(writer: Writer) -> None:
 def explain(error: Exception) -> Message:
     if isinstance(error, RunFailed):
         return error.message
-    if isinstance(error, duck.OutOfMemory):
+    if duck.is_out_of_memory(error):
         return _("The work needs more memory than is allowed. STOCKPOT_MEMORY_LIMIT raises the limit.")
     if WRONG_GUESS in str(error):
         return _("The file changed while it was being read.")

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 
-from .. import schema
+from .. import duck, schema
 from ..catalogue import Target
 from ..context import Context
 from ..document import Settings
@@ -46,7 +46,8 @@ class CsvWriter(FileWriter):
         quote = literal(settings["quote"])
         options = (
             f"FORMAT csv, HEADER {settings['header']}, DELIMITER {literal(settings['delimiter'])}, QUOTE {quote}, "
-            f"ESCAPE {quote}, NEW_LINE {literal(settings['line_end'])}, NULLSTR {literal(settings['null_text'])}"
+            f"ESCAPE {quote}, NEW_LINE {literal(settings['line_end'])}, NULLSTR {literal(settings['null_text'])}, "
+            f"{duck.batch_options(len(columns))}"
         ) + ", FORCE_QUOTE *" * settings["quote_all"]
         select = f"SELECT {named([self._spelled(each) for each in columns], columns)} FROM {rows}"
         if self.encoding == "utf-8":

@@ -1,4 +1,4 @@
-from .. import schema
+from .. import duck, schema
 from ..catalogue import Target
 from ..messages import _, gettext_noop
 from ..types import as_json_object
@@ -10,7 +10,7 @@ class JsonWriter(FileWriter):
         # With a prefix and a suffix, DuckDB writes the line end only between rows.
         options = (
             "FORMAT csv, HEADER false, QUOTE '', ESCAPE '', PREFIX '[\n', SUFFIX '\n]\n', NEW_LINE ',\n', "
-            f"COMPRESSION '{self.compression}'"
+            f"COMPRESSION '{self.compression}', {duck.batch_options(len(self.columns))}"
         )
         return copy_statement(f"SELECT {as_json_object(self.columns)} FROM {rows}", self.staged, options)
 

@@ -1,4 +1,4 @@
-from .. import schema
+from .. import duck, schema
 from ..catalogue import Target
 from ..messages import _, gettext_noop
 from ..types import as_json_object
@@ -9,6 +9,7 @@ class NdjsonWriter(FileWriter):
     def copy(self, rows: str) -> str:
         # DuckDB's own JSON format would pass the numbers inside JSON values through a float.
         options = f"FORMAT csv, HEADER false, QUOTE '', ESCAPE '', COMPRESSION '{self.compression}'"
+        options += f", {duck.batch_options(len(self.columns))}"
         return copy_statement(f"SELECT {as_json_object(self.columns)} FROM {rows}", self.staged, options)
 
 
