@@ -1,12 +1,12 @@
 """The hand-written programs that Stockpot is compared with. They are told the types, and check nothing.
 
-A case's code may use the names `source`, `target`, `columns`, `rows`, `api`, `database` and `psql`.
+A case's code may use the names `source`, `target`, `columns`, `rows`, `api` and `client`.
+The last is the command with which a database's own client prints the source or loads the target.
 """
 
 from pathlib import Path
 
 from editor import grid
-from tests import servers
 from transformers.context import GLIMPSE_ROWS
 
 from .job import Job
@@ -39,8 +39,9 @@ def preview(job: Job) -> str:
 def _names(job: Job, rows: int, target: Path) -> str:
     names = {"source": str(job.source), "target": str(target), "rows": rows, "api": job.supplies.api}
     names["columns"] = job.supplies.columns(job.case.data, job.rows) if job.case.program else {}
-    if job.database:
-        names |= {"database": job.database, "psql": servers.program("psql")}
+    if server := job.server:
+        sql = server.loading("result", job.source) if job.loaded_server else server.dumping(job.source.stem)
+        names["client"] = [*server.client, sql]
     return "".join(f"{name} = {value!r}\n" for name, value in names.items())
 
 

@@ -4,11 +4,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from .cases.case import Case, Settings
-from .supplies import ORDER_COLUMNS, SUFFIXES, Supplies
-
-CONNECTION = "pantry"
-_POSTGRES = {"type": "database", "connection": CONNECTION}
-_KEYS = {"postgres": "", "postgres_keyed": ", PRIMARY KEY (id)"}
+from .databases import SERVERS, Server
+from .supplies import SUFFIXES, Supplies
 
 
 @dataclass
@@ -30,34 +27,35 @@ class Job:
         return f"result.{SUFFIXES.get(self.case.target, self.case.target)}"
 
     @property
-    def loads_postgres(self) -> bool:
-        return self.case.target in _KEYS
+    def server(self) -> Server | None:
+        names = SERVERS.keys() & {self.case.source, self.case.target}
+        return self.supplies.server(*names) if names else None
 
     @property
-    def database(self) -> str:
-        return self.supplies.database if self.loads_postgres or self.case.source == "postgres" else ""
+    def loaded_server(self) -> Server | None:
+        return self.server if self.case.target in SERVERS else None
 
     def document(self) -> Settings:
         tables = self.case.tables(self._source(), self.others, self._target())
         return {"format": 1, "name": self.case.name, "parameters": {"api": self.supplies.api}, "tables": tables}
 
     def empty_target(self) -> None:
-        if self.loads_postgres:
-            columns = ORDER_COLUMNS + _KEYS[self.case.target]
-            self.supplies.psql("DROP TABLE IF EXISTS result", f"CREATE TABLE result ({columns})", "CHECKPOINT")
+        if server := self.loaded_server:
+            server.create("result", keyed=self.case.keyed)
+            server.settle()
 
     def _source(self) -> Settings:
         if self.case.reads:
             return self.case.reads(self.source, self.rows)
-        if self.case.source == "postgres":
-            return _POSTGRES | {"table": self.source.stem}
+        if self.server and not self.loaded_server:
+            return {"type": "database", "connection": self.server.kind, "table": self.source.stem}
         if self.case.source == "sqlite":
             return {"type": "database", "path": str(self.source), "table": "orders"}
         return {"type": self.case.source, "path": str(self.source)}
 
     def _target(self) -> Settings:
-        if self.loads_postgres:
-            return _POSTGRES | {"table": "result", "mode": "append"}
+        if server := self.loaded_server:
+            return {"type": "database", "connection": server.kind, "table": "result", "mode": "append"}
         if self.case.target == "sqlite":
             return {"type": "database", "path": self.target_name, "table": "result"}
         return {"type": self.case.target, "path": self.target_name}

@@ -8,6 +8,7 @@ from pathlib import Path
 
 import duckdb
 import python_calamine
+from pyarrow import parquet
 
 from .job import Job
 
@@ -20,20 +21,24 @@ def fingerprint(job: Job, folder: Path) -> object:
     found = [_of_target(job, file)]
     if job.case.rejects_query:
         found.append(_of_relation(f"read_ndjson('{rejects}', columns={{row: 'BIGINT'}})"))
-    for each in (file, rejects):
+    for each in [*folder.glob("result.*"), rejects]:
         each.unlink(missing_ok=True)
     return found
 
 
+def count(file: Path) -> int:
+    return int(parquet.read_metadata(file).num_rows)
+
+
 def _of_target(job: Job, file: Path) -> object:
     form = job.case.target
-    if job.loads_postgres:
-        return job.supplies.psql("SELECT count(*), sum(hashtext(CAST(result AS text))) FROM result")
+    if server := job.loaded_server:
+        return server.fingerprint("result")
     if form == "excel":
         return hash(tuple(map(tuple, python_calamine.load_workbook(file).get_sheet_by_index(0).to_python())))
     if form == "sqlite":
         with closing(sqlite3.connect(file)) as database:
-            return hash(tuple(database.execute("SELECT * FROM result")))
+            return hash(tuple(map(hash, database.execute("SELECT * FROM result"))))
     if form == "csv":
         with file.open("rb") as opened:
             return hashlib.file_digest(opened, "sha1").hexdigest()

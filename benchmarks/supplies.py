@@ -9,21 +9,20 @@ from pathlib import Path
 
 import duckdb
 
-from tests import servers
-
 from . import data, orders
+from .databases import ORDER_COLUMNS, SERVERS, Server
 
 COPY_OPTIONS = {"parquet": "FORMAT parquet", "csv": "FORMAT csv", "ndjson": "FORMAT json", "json": "FORMAT json, ARRAY"}
 SUFFIXES = {"excel": "xlsx", "sqlite": "db"}
-ORDER_COLUMNS = ", ".join(f"{name} {type}" for name, type in orders.COLUMNS.items())
 
 
 class Supplies:
     def __init__(self, stack: ExitStack, folder: Path) -> None:
         self.stack, self.folder = stack, folder
+        self._servers: dict[str, Server] = {}
 
     def file(self, name: str, rows: int, form: str = "parquet") -> Path:
-        """For `postgres`, the file from which the table of the same name was loaded."""
+        """For a database server, the file from which the table of the same name was loaded."""
         file = self.folder / f"{name}_{rows}.{SUFFIXES.get(form, form)}"
         if file.exists():
             return file
@@ -41,22 +40,20 @@ class Supplies:
                 _write_sqlite(db.execute(f"SELECT CAST(COLUMNS(*) AS VARCHAR) {query}"), file)
             else:
                 db.execute(f"COPY ({query}) TO '{file}' ({COPY_OPTIONS.get(form, 'FORMAT csv')})")
-        if form == "postgres":
-            self.psql(f"CREATE TABLE {file.stem} ({ORDER_COLUMNS})", rf"\copy {file.stem} FROM '{file}' CSV HEADER")
-            self.psql(f"VACUUM ANALYZE {file.stem}")
+        if form in SERVERS:
+            (server := self.server(form)).create(file.stem)
+            server.ask(server.loading(file.stem, file))
+            server.settle()
         return file
 
     def columns(self, name: str, rows: int) -> dict[str, str]:
         with duckdb.connect() as db:
             return {row[0]: row[1] for row in db.execute(f"DESCRIBE FROM '{self.file(name, rows)}'").fetchall()}
 
-    @cached_property
-    def database(self) -> str:
-        return str(self.stack.enter_context(servers.postgres()))
-
-    def psql(self, *commands: str) -> bytes:
-        arguments = [f"--command={each}" for each in ("SET client_min_messages = error", *commands)]
-        return subprocess.check_output([servers.program("psql"), self.database, "--quiet", *arguments])
+    def server(self, name: str) -> Server:
+        if name not in self._servers:
+            self._servers[name] = SERVERS[name](self.stack.enter_context(SERVERS[name].start()))
+        return self._servers[name]
 
     @cached_property
     def api(self) -> str:
@@ -79,4 +76,5 @@ def _write_workbook(result: duckdb.DuckDBPyConnection, file: Path) -> None:
 def _write_sqlite(result: duckdb.DuckDBPyConnection, file: Path) -> None:
     with closing(sqlite3.connect(file)) as database, database:
         database.execute(f"CREATE TABLE orders ({ORDER_COLUMNS})")
-        database.executemany(f"INSERT INTO orders VALUES ({', '.join('?' * len(orders.COLUMNS))})", result.fetchall())
+        while records := result.fetchmany(10_000):
+            database.executemany(f"INSERT INTO orders VALUES ({', '.join('?' * len(orders.COLUMNS))})", records)

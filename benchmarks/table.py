@@ -3,6 +3,7 @@
 | Interface | Stockpot | Baseline |
 | `cli` | the process `stockpot run` | the hand-written program as a process |
 | `api` | from the request to the run's end | the same run of that program, less starting Python and its imports |
+| `apply` | the first Apply after an upload, once for each file | parsing it into Parquet, timed likewise |
 | `preview` | the editor's request for the grid | in a warm process, a count and a page of a Parquet file's first rows |
 
 The size `tenth` is the large one on the command line with a tenth of the rows, to see how time grows with them.
@@ -13,6 +14,7 @@ import statistics
 from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from pathlib import Path
 
 from .cases.case import Case
 from .interfaces import Failed, Timing, processes
@@ -20,12 +22,13 @@ from .interfaces.web import Web
 from .job import Job
 from .supplies import Supplies
 
-INTERFACES = ("cli", "api", "preview")
+INTERFACES = ("cli", "api", "apply", "preview")
 SIZES = ("small", "large", "tenth")
 _SMALL_ROWS = 1_000
 _MOST_GROWTH = 12
 _QUICK_ROUNDS = 3  # for previews and small runs, of which the median counts
 _WORST_SHOWN = 8
+_UPLOADS = ("csv", "ndjson", "json", "excel", "parquet")
 
 
 @dataclass(frozen=True)
@@ -52,6 +55,7 @@ class Table:
         self._supplies, self._interfaces, self._sizes, self._scale = supplies, interfaces, sizes, scale
         self.lines: list[Line] = []
         self.failures: list[str] = []
+        self._applied: set[Path] = set()
 
     @cached_property
     def _web(self) -> Web:
@@ -69,12 +73,18 @@ class Table:
     def _measure(self, job: Job, size: str) -> None:
         rounds = _QUICK_ROUNDS if size == "small" else 1
         interfaces = {"cli"} & {*self._interfaces} if job.case.memory_limit else {*self._interfaces}
-        if interfaces - {"preview"}:
-            whole, warm = map(_median, zip(*(processes.by_hand(job) for _round in range(rounds)), strict=True))
+        if interfaces & {"cli", "api"}:
+            whole, warm = _by_hand(job, rounds)
         if "cli" in interfaces:
             line = self._note(job, "cli", size, _repeated(processes.command_line, job, rounds), whole)
             if size == "large" and "tenth" in self._sizes and not job.case.memory_limit:
                 self._growth(job, line)
+        is_upload = job.case.source in _UPLOADS and not job.case.reads
+        if "apply" in interfaces and is_upload and job.source not in self._applied:
+            self._applied.add(job.source)
+            reading = replace(job, case=job.case.reading())
+            baseline = replace(_by_hand(reading, rounds)[1], result=job.rows)
+            self._note(reading, "apply", size, _repeated(self._web.apply, reading, rounds), baseline)
         if "api" in interfaces:
             self._note(job, "api", size, _repeated(self._web.run, job, rounds), warm)
         if "preview" in interfaces:
@@ -113,6 +123,10 @@ class Table:
 
 def _median(timings: Sequence[Timing]) -> Timing:
     return sorted(timings, key=lambda each: each.seconds)[len(timings) // 2]
+
+
+def _by_hand(job: Job, rounds: int) -> list[Timing]:
+    return [_median(each) for each in zip(*(processes.by_hand(job) for _round in range(rounds)), strict=True)]
 
 
 def _repeated(timed: Callable[[Job], Timing], job: Job, rounds: int) -> Timing:

@@ -131,7 +131,6 @@ CASES = [
             {"engine": engine, "code": code, "columns": _SCRIPT_COLUMNS},
             "FROM made",
             work=_LOOP,
-            rows=1_000_000,
             **more,
         )
         for engine, code in _SCRIPTS.items()
@@ -143,10 +142,9 @@ CASES = [
         "FROM made",
         work=_PIPE,
         data="products",
-        rows=500_000,
     ),
     step("delay", {"ms": 0}, "FROM given"),
-    step("stdout", {}, "FROM given", work=_PRINT, preview_query="FROM given", rows=1_000_000),
+    step("stdout", {}, "FROM given", work=_PRINT, preview_query="FROM given"),
     _rest("rest_api.post", *_POST, 64, 10_000),
     _rest("rest_api.get", *_GET, 256, 20_000),
     step(
@@ -155,6 +153,5 @@ CASES = [
         "FROM made",
         work=_RULES_BY_HAND,
         data="events",
-        rows=500_000,
     ),
 ]

@@ -25,6 +25,7 @@ class Case:
     reads: Callable[[Path, int], Settings] | None = None  # the source's settings, from that file and its rows
     others: Sequence[str] = ()  # data for further tables
     target: str = "parquet"
+    keyed: bool = False  # the target table in a database has a primary key
     rows: int = 5_000_000  # at the large size
     by_chance: bool = False  # the values are random, so only the names and the number of rows are compared
     memory_limit: str = ""  # a server has one limit for all runs, so such a case runs on the command line alone
@@ -32,6 +33,11 @@ class Case:
     @property
     def entry(self) -> str:
         return ".".join(self.name.split(".")[:2])
+
+    def reading(self) -> "Case":
+        """The job of only turning the source into Parquet."""
+        program = self.program if self.name.startswith("source") else ""
+        return Case(f"{self.data}.{self.source}", program=program, data=self.data, source=self.source)
 
     def tables(self, source: Settings, others: Mapping[str, Path], target: Settings) -> list[Settings]:
         """The last is the one that is measured."""

@@ -1,4 +1,4 @@
-"""Sources, which are read into Parquet, and targets, which are written from it. PostgreSQL goes to and from CSV."""
+"""Sources, which are read into Parquet, and targets, which are written from it. Database clients use text files."""
 
 import json
 from pathlib import Path
@@ -22,22 +22,29 @@ with xlsxwriter.Workbook(target, {"constant_memory": True, "default_date_format"
 """
 _READ_SQLITE = """
 import duckdb, pyarrow, sqlite3
-records = sqlite3.connect(source).execute("SELECT * FROM orders").fetchall()
-table = pyarrow.table({name: [record[at] for record in records] for at, name in enumerate(columns)})
+cursor, parts = sqlite3.connect(source).execute("SELECT * FROM orders"), []
+while records := cursor.fetchmany(5_000):
+    parts.append(pyarrow.table(dict(zip(columns, zip(*records)))))
+table = pyarrow.concat_tables(parts, promote_options="permissive")
 typed = ", ".join(f"CAST({name} AS {type}) AS {name}" for name, type in columns.items())
 duckdb.connect().execute(f"COPY (SELECT {typed} FROM \\"table\\") TO '{target}'")
 """
 _WRITE_SQLITE = """
 import duckdb, sqlite3
 texts = ", ".join(f"CAST({name} AS VARCHAR) AS {name}" for name in ("day", "price", "rebate"))
-records = duckdb.connect().execute(f"SELECT * REPLACE ({texts}) FROM '{source}'").fetchall()
+result = duckdb.connect().execute(f"SELECT * REPLACE ({texts}) FROM '{source}'")
 with sqlite3.connect(target) as file:
     file.execute(f"CREATE TABLE result ({', '.join(columns)})")
-    file.executemany(f"INSERT INTO result VALUES ({', '.join('?' * len(columns))})", records)
+    while records := result.fetchmany(5_000):
+        file.executemany(f"INSERT INTO result VALUES ({', '.join('?' * len(columns))})", records)
 """
-_PSQL = """
-import subprocess
-subprocess.run([psql, database, "-q", "-c", "SET datestyle = ISO", "-c", f"\\\\copy {0} CSV HEADER"], check=True)
+_LOAD = "import subprocess\nsubprocess.run(client, check=True)"
+_DUMP = "import subprocess\nsubprocess.run(client, check=True, stdout=open(target, 'wb'))"
+_READ_MARIADB = """
+import duckdb, subprocess
+subprocess.run(client, check=True, stdout=open(f"{target}.tsv", "wb"))
+options = f"auto_detect=false, header=true, delim='\\t', quote='', nullstr='NULL', columns={columns}"
+duckdb.connect().execute(f"COPY (FROM read_csv('{target}.tsv', {options})) TO '{target}'")
 """
 _READ_API = """
 import duckdb, json, pyarrow, urllib.request
@@ -75,19 +82,14 @@ def _listing(file: Path, rows: int) -> Settings:
 
 CASES = [
     Case("source.csv", source="csv"),
-    Case("source.ndjson", source="ndjson", rows=2_000_000),
-    Case("source.ndjson.floats", data="measurements", source="ndjson", rows=1_000_000),
-    Case("source.json", source="json", rows=2_000_000),
+    Case("source.ndjson", source="ndjson"),
+    Case("source.ndjson.floats", data="measurements", source="ndjson"),
+    Case("source.json", source="json"),
     Case("source.parquet"),
     Case("source.excel", source="excel", program=_READ_EXCEL, rows=100_000),
-    Case(
-        "source.database.postgres",
-        source="postgres",
-        target="csv",
-        program=_PSQL.replace("{0}", "orders_{rows} TO '{target}'"),
-        rows=1_000_000,
-    ),
-    Case("source.database.sqlite", source="sqlite", program=_READ_SQLITE, rows=500_000),
+    Case("source.database.postgres", source="postgres", target="csv", program=_DUMP),
+    Case("source.database.mariadb", source="mariadb", program=_READ_MARIADB),
+    Case("source.database.sqlite", source="sqlite", program=_READ_SQLITE),
     Case("source.rest_api", data="products", reads=_listing, program=_READ_API, rows=200_000),
     Case(
         "source.rows",
@@ -107,15 +109,8 @@ CASES = [
     Case("source.table", reads=lambda file, rows: {"type": "table", "table": "orders"}, others=["orders"]),
     *(Case(f"target.{form}", target=form) for form in ("csv", "ndjson", "json", "parquet")),
     Case("target.excel", target="excel", program=_WRITE_EXCEL, rows=50_000),
-    *(
-        Case(
-            f"target.database.{form}",
-            source="csv",
-            target=form,
-            program=_PSQL.replace("{0}", "result FROM '{source}'"),
-            rows=1_000_000,
-        )
-        for form in ("postgres", "postgres_keyed")
-    ),
-    Case("target.database.sqlite", target="sqlite", program=_WRITE_SQLITE, rows=500_000),
+    Case("target.database.postgres", source="csv", target="postgres", program=_LOAD),
+    Case("target.database.postgres_keyed", source="csv", target="postgres", keyed=True, program=_LOAD),
+    Case("target.database.mariadb", source="csv", target="mariadb", keyed=True, program=_LOAD),
+    Case("target.database.sqlite", target="sqlite", program=_WRITE_SQLITE),
 ]

@@ -30,7 +30,7 @@ def _hundred_steps() -> Case:
         # Without OFFSET the filter is pushed down with a copy of every formula below it.
         query = f"(FROM (FROM {query} OFFSET 0) WHERE {condition})"
     steps += [{"type": "drop_columns", "columns": ["email"]}, {"type": "rename_columns", "columns": {"day": "placed"}}]
-    return Case("shape.100_steps", steps, f"SELECT * EXCLUDE email RENAME (day AS placed) FROM {query}", rows=2_000_000)
+    return Case("shape.100_steps", steps, f"SELECT * EXCLUDE email RENAME (day AS placed) FROM {query}")
 
 
 def _rejected(name: str, steps: list[Settings], **more: Any) -> Case:
@@ -90,17 +90,15 @@ CASES = [
         data="nested",
         source="ndjson",
         target="ndjson",
-        rows=1_000_000,
     ),
     _hundred_steps(),
     _rejected("by_step", [{"type": "change_type", "column": "units", "to": "integer", "on_error": "reject"}]),
     _rejected("by_source", [], source="csv", reads=lambda file, rows: _PINNED | {"path": str(file)}),
-    # Two million orders take about 350 MB in memory.
+    # Five million orders take about 900 MB in memory.
     Case(
         "spill.sort",
         [{"type": "sort", "by": [{"column": "email"}]}],
         f"SELECT * EXCLUDE n FROM {_NUMBERED} ORDER BY email, n",
-        rows=2_000_000,
         memory_limit="300MB",
     ),
     Case(
@@ -108,7 +106,6 @@ CASES = [
         [{"type": "join", "table": "orders", "keys": {"id": "id"}, "prefix": "its_"}],
         f"SELECT own.* EXCLUDE n, {_ITS} FROM {_NUMBERED} AS own LEFT JOIN orders USING (id) ORDER BY n",
         others=["orders"],
-        rows=2_000_000,
         memory_limit="300MB",
     ),
 ]

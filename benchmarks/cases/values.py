@@ -87,7 +87,7 @@ CASES = [
         "split", "email", {"separator": "@"}, "trim(string_split(email, '@')[2])", {"type": "pick", "positions": [2]}
     ),
     _value("substring", "email", {"start": 6, "length": 4}, "substring(email, 6, 4)"),
-    replace(_value("thread_code", "id topic parent", {}, "", work=_THREADS, rows=500_000), query="FROM made"),
+    replace(_value("thread_code", "id topic parent", {}, "", work=_THREADS), query="FROM made"),
     _value(
         "time_offset",
         "stamp",

@@ -14,7 +14,7 @@ import psutil
 from editor import grid
 
 from .. import baselines, results
-from ..job import CONNECTION, Job
+from ..job import Job
 from ..memory import Peak
 from . import Failed, Timing
 
@@ -49,8 +49,9 @@ def _python(job: Job, folder: Path, *arguments: str, **variables: str) -> Timing
 def command_line(job: Job) -> Timing:
     file = _folder(job) / "pipeline.json"
     file.write_text(json.dumps(job.document()))
-    variables = {f"STOCKPOT_CONNECTION_{CONNECTION.upper()}": job.database, "STOCKPOT_KEPT_ANSWERS": str(file.parent)}
-    variables["STOCKPOT_MEMORY_LIMIT"] = job.case.memory_limit
+    variables = {"STOCKPOT_KEPT_ANSWERS": str(file.parent), "STOCKPOT_MEMORY_LIMIT": job.case.memory_limit}
+    if server := job.server:
+        variables[f"STOCKPOT_CONNECTION_{server.kind.upper()}"] = server.url
     return _python(job, file.parent, "-m", "stockpot", "run", str(file), **variables)
 
 

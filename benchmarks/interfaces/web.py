@@ -9,6 +9,8 @@ import shutil
 import subprocess
 import sys
 import time
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 from urllib.error import HTTPError
@@ -21,7 +23,7 @@ from tests.stockpot_server import Server
 
 from .. import results
 from ..cases.case import Settings
-from ..job import CONNECTION, Job
+from ..job import Job
 from ..memory import Peak
 from ..supplies import Supplies
 from . import Failed, Timing
@@ -38,7 +40,7 @@ print(Token.issue(user, "benchmarks"), client.session.session_key)
 _CONNECTION = """
 from pipelines.models.connections import Connection, Host
 Host.objects.create(name={host!r})
-Connection.objects.create(name={name!r}, kind="postgresql", owner=User.objects.get(), address={url!r})
+Connection.objects.create(name={kind!r}, kind={kind!r}, owner=User.objects.get(), address={url!r})
 """
 _CSRF = "b" * 32  # any value will do that is the same in the cookie and the header
 
@@ -52,33 +54,37 @@ class Web:
         self._headers |= {"Cookie": f"stockpot_session={session}; stockpot_csrf={_CSRF}", "X-CSRFToken": _CSRF}
         self._pipelines: dict[Path, int] = {}  # one for each source file
         self._uploaded: set[tuple[int, str]] = set()
-        self._is_connected = False
+        self._connected: set[str] = set()
         self._keystrokes = itertools.count()
 
     def run(self, job: Job) -> Timing:
-        """From the request until the run's state says that it has succeeded.
-
-        A Parquet file has its columnar copy beforehand. Any other has none, so applying the draft is timed too.
-        """
-        number, is_parsed = self._pipeline(job), job.case.source != "parquet"
+        """From the request to the run's end. Like the first run on a new upload, it finds no columnar copy."""
+        number = self._pipeline(job)
         path, folder = f"api/pipelines/{number}/", self._data / "pipelines" / str(number)
         self._json(path, job.document(), "PUT")
-        if is_parsed:
-            shutil.rmtree(folder / "copies", ignore_errors=True)
-        else:
-            self._json(f"{path}revisions/", {})
+        self._json(f"{path}revisions/", {})
         job.empty_target()
-        with Peak(self._processes) as peak:
+        with _set_aside(folder / "copies"), Peak(self._processes) as peak:
             start = time.perf_counter()
-            if is_parsed:
-                self._json(f"{path}revisions/", {})
-            run = self._json(f"{path}runs/", {})
+            run = self._json(f"{path}runs/?wait=20", {})
             while run["status"] in ("queued", "running"):
                 run = self._json(f"{path}runs/{run['id']}/?wait=20")
             seconds = time.perf_counter() - start
         if run["status"] != "succeeded":
             raise Failed(run["failures"])
         return Timing(seconds, results.fingerprint(job, folder / "runs" / str(run["id"])), peak.megabytes)
+
+    def apply(self, job: Job) -> Timing:
+        """The first Apply after an upload, which makes the file's columnar copy. Its result is the number of rows."""
+        number = self._pipeline(job)
+        path, copies = f"api/pipelines/{number}/", self._data / "pipelines" / str(number) / "copies"
+        self._json(path, job.document(), "PUT")
+        shutil.rmtree(copies, ignore_errors=True)
+        with Peak(self._processes) as peak:
+            start = time.perf_counter()
+            self._json(f"{path}revisions/", {})
+            seconds = time.perf_counter() - start
+        return Timing(seconds, results.count(*copies.glob("*.parquet")), peak.megabytes)
 
     def preview(self, job: Job) -> Timing:
         """The request that follows a keystroke, once the columnar copy is made."""
@@ -109,10 +115,10 @@ class Web:
                     length = {"Content-Length": str(Path(path).stat().st_size)}
                     self._fetch(f"api/pipelines/{number}/uploads/?name={Path(path).name}", file, **length)
                 self._uploaded.add((number, path))
-        if job.database and not self._is_connected:
-            host = urlsplit(job.database).netloc.rpartition("@")[2]
-            self._django(_CONNECTION.format(name=CONNECTION, url=job.database, host=host))
-            self._is_connected = True
+        if (server := job.server) and server.kind not in self._connected:
+            host = urlsplit(server.url).netloc.rpartition("@")[2]
+            self._django(_CONNECTION.format(kind=server.kind, url=server.url, host=host))
+            self._connected.add(server.kind)
         return number
 
     def _processes(self, named: str = "") -> list[psutil.Process]:
@@ -134,6 +140,16 @@ class Web:
 
     def _json(self, path: str, body: Settings | None = None, method: str | None = None) -> Any:
         return json.loads(self._fetch(path, None if body is None else json.dumps(body).encode(), method))
+
+
+@contextmanager
+def _set_aside(folder: Path) -> Iterator[None]:
+    folder.mkdir(parents=True, exist_ok=True)
+    aside = folder.rename(folder.with_suffix(".aside"))
+    try:
+        yield
+    finally:
+        aside.rename(folder)
 
 
 def _cells(page: str) -> results.Page:
