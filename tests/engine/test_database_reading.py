@@ -4,7 +4,7 @@ from contextlib import closing
 from decimal import Decimal
 
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from tests.databases import KINDS, only
@@ -152,6 +152,33 @@ def test_a_query_cannot_write(kitchen, pantry):
     for query in queries:
         assert "setting “query”" in kitchen.problems(source=pantry.query(query))[0], query
     assert (pantry.sql("SELECT * FROM t"), list_tables(pantry.address), file.exists()) == ([(1,)], ["t"], False)
+
+
+@only("mariadb")
+@settings(max_examples=15)
+@given(
+    lengths=st.lists(st.tuples(*[st.sampled_from([None, 0, 1, 250, 251, 252, 8200, 65535, 65536])] * 3), max_size=40),
+    repeats=st.sampled_from([1, 9]),
+)
+def test_cells_of_any_length_arrive_whole(kitchen, pantry, lengths, repeats):
+    pantry.clear()
+    pantry.sql("CREATE TABLE t (n int PRIMARY KEY, a int, b int, c int)")
+    rows = list(enumerate(lengths * repeats))
+    with closing(pantry.connect()) as connection:
+        connection.cursor().executemany("INSERT INTO t VALUES (%s, %s, %s, %s)", [(n, *each) for n, each in rows])
+    cells = ", ".join(f"repeat('{name}', {name}) AS {name}" for name in "abc")
+    expected = [
+        tuple(None if size is None else name * size for name, size in zip("abc", each, strict=True)) for _, each in rows
+    ]
+    assert planned(kitchen, pantry.query(f"SELECT {cells} FROM t ORDER BY n"), "run")[1] == expected
+
+
+@only("mariadb")
+def test_a_row_of_several_packets_arrives_whole(kitchen, pantry):
+    pantry.sql(f"SET GLOBAL max_allowed_packet = {2**25}")
+    sizes = [3, 2**24 - 6, 2**24 - 5, 2**24 + 1, 4]  # the second row fills a packet exactly
+    query = " UNION ALL ".join(f"SELECT repeat('x', {size}) AS text, NULL AS nothing" for size in sizes)
+    assert planned(kitchen, pantry.query(query), "run")[1] == [("x" * size, None) for size in sizes]
 
 
 @only("mariadb")

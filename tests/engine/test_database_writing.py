@@ -283,3 +283,11 @@ def test_tables_in_one_file_each_get_their_own_rejects(kitchen, pantry):
 def test_a_table_without_transactions_is_refused(kitchen, pantry):
     pantry.sql("CREATE TABLE t (id int) ENGINE=MyISAM")
     assert "cannot undo a failed load" in kitchen.problems("id\n1\n", target=pantry.table("t", "append"))[0]
+
+
+@only(*KINDS)
+def test_text_that_looks_like_sql_stays_text_in_every_statement(kitchen, pantry):
+    odd = ["\\", "'", "\\'", "''", "'); DROP TABLE t; -- ", "%s", "\\N", "NULL", "\x1a\r\n\t", "縗'", None]
+    rows = [{"n": n, "v": odd[n % len(odd)], "filler": "x" * 300} for n in range(2000)]
+    kitchen.run(source={"type": "rows", "rows": rows}, target=pantry.table("t", "create"))
+    assert pantry.sql("SELECT n, v FROM t ORDER BY n") == [(row["n"], row["v"]) for row in rows]

@@ -4,9 +4,11 @@ from __future__ import annotations
 
 import os
 import re
-from collections.abc import Generator, Iterator, Sequence
+from bisect import bisect
+from collections.abc import Generator, Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
+from itertools import accumulate
 from typing import TYPE_CHECKING, Any
 
 import pymysql
@@ -93,23 +95,23 @@ class Mysql(MysqlSession):
     def fetch(self, statement: Statement, fields: list[Field], limit: int | None) -> Generator[pa.Table]:
         import pyarrow as pa
 
-        from . import batches
+        from . import batches, mysql_rows
 
-        def text(described: Any, values: Sequence[Any]) -> Any:
+        def text(described: Any, cells: pa.Array) -> Any:
             if described.type_code == FIELD_TYPE.FLOAT:
-                return pa.array(values, pa.string()).cast(pa.float64()).cast(pa.float32()).cast(pa.large_string())
-            if described.type_code == FIELD_TYPE.BIT:
-                return [str(int.from_bytes(value)) if isinstance(value, bytes) else value for value in values]
-            if mysql_types.is_bytes(described):
-                return [batches.hexadecimal(value) if isinstance(value, bytes) else value for value in values]
-            return values
+                return cells.cast(pa.string()).cast(pa.float64()).cast(pa.float32()).cast(pa.large_string())
+            if not mysql_types.is_bytes(described):
+                return cells.cast(pa.large_string())
+            spell = _number if described.type_code == FIELD_TYPE.BIT else batches.hexadecimal
+            return [None if cell is None else spell(cell) for cell in cells.to_pylist()]
 
-        def convert(columns: list[Any]) -> pa.Table:
+        def convert(rows: list[bytes]) -> pa.Table:
+            columns = mysql_rows.columns(rows, len(self._described))
             return batches.text_table([text(*each) for each in zip(self._described, columns, strict=True)])
 
         cursor = self._execute(self._with_whole_floats(statement), limit)
         try:
-            yield from batches.fetched(cursor.fetchmany, convert, limit)
+            yield from map(convert, mysql_rows.in_batches(cursor._result, limit))
         finally:
             # Otherwise the driver would read all remaining rows before it lets go of the cursor.
             cursor._result.unbuffered_active = False
@@ -188,10 +190,10 @@ class Mysql(MysqlSession):
 
     def insert(self, table: str, rows: Staged) -> None:
         start, done = f"INSERT INTO {table} ({self.listed(rows.names)}) VALUES ", 0
-        for group in self._groups(rows):
+        for group in _statement_groups(rows.as_mysql_values()):
             self.stop_if_cancelled()
             try:
-                self.run(start + ",".join(spelled for _row, spelled in group))
+                self.run(start + ",".join(group))
             except pymysql.Error as error:
                 if error.args[0] in (ER.LOCK_DEADLOCK, ER.LOCK_WAIT_TIMEOUT, ER.QUERY_INTERRUPTED):
                     raise
@@ -199,27 +201,14 @@ class Mysql(MysqlSession):
                 raise
             done += len(group)
 
-    def _groups(self, rows: Staged) -> Iterator[list[tuple[Sequence[Any], str]]]:
-        """The rows of each statement, with their SQL."""
-        group: list[tuple[Sequence[Any], str]] = []
-        size = 0
-        for batch in rows.batches():
-            for row in batch:
-                group.append((row, spelled := self.connection.escape(row)))
-                if (size := size + len(spelled)) > _STATEMENT_CHARACTERS:
-                    yield group
-                    group, size = [], 0
-        if group:
-            yield group
-
-    def _find_culprit(self, start: str, group: list[tuple[Sequence[Any], str]], done: int, rows: Staged) -> None:
+    def _find_culprit(self, start: str, group: list[str], done: int, rows: Staged) -> None:
         """A failed statement is undone as a whole, so its rows can be tried again one by one."""
         self.connection.ping(reconnect=False)
-        for number, (row, spelled) in enumerate(group, done + 1):
+        for number, spelled in enumerate(group, done + 1):
             try:
                 self.run(start + spelled)
             except pymysql.Error as error:
-                raise Refused(rows.blame(number, row, self.explain(error))) from None
+                raise Refused(rows.blame(number, self.explain(error))) from None
 
     def make_temporary(self, name: str, table: str, slots: Sequence[Slot], keys: Sequence[str]) -> None:
         """With an index, since without one on either side a join takes quadratic time."""
@@ -258,3 +247,16 @@ class Mysql(MysqlSession):
             self.run(f"RENAME TABLE {', '.join(moves)}")
             self._unfinished = {}
         super().commit()
+
+
+def _number(bits: bytes) -> str:
+    return str(int.from_bytes(bits))
+
+
+def _statement_groups(batches: Iterable[list[str]]) -> Iterator[list[str]]:
+    for rows in batches:
+        ends, first = [0, *accumulate(map(len, rows))], 0
+        while first < len(rows):
+            last = bisect(ends, ends[first] + _STATEMENT_CHARACTERS)
+            yield rows[first:last]
+            first = last

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 import ssl
 from contextlib import closing, suppress
-from typing import TYPE_CHECKING, Any
+from typing import Any
 from urllib.parse import parse_qsl, unquote, urlsplit
 
 import pymysql
@@ -16,9 +16,6 @@ from ..messages import Message, _
 from . import database, mysql_types
 from .database import Database, Refused
 from .shapes import Table
-
-if TYPE_CHECKING:
-    pass
 
 _SESSION = (
     f"SET time_zone = '+00:00', lock_wait_timeout = {database.LOCK_SECONDS}, net_write_timeout = 600, "

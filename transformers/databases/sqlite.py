@@ -233,20 +233,21 @@ class Sqlite(Database):
         return replace(slot, refusals=[_BECOMES_NUMBER]) if slot.kind == "other" else slot
 
     def insert(self, table: str, rows: Staged) -> None:
-        last: tuple[int, Sequence[Any]] = (0, ())
+        taken = 0
 
         def followed() -> Iterator[Sequence[Any]]:
-            nonlocal last
+            nonlocal taken
             for batch in rows.batches():
                 self.stop_if_cancelled()
-                for last in enumerate(batch, last[0] + 1):  # noqa: B020
-                    yield last[1]
+                for row in batch:
+                    taken += 1
+                    yield row
 
         start = self.insert_into.format(table=table, columns=self.listed(rows.names))
         try:
             self.connection.executemany(f"{start} VALUES ({', '.join('?' * len(rows.names))})", followed())
         except (sqlite3.IntegrityError, sqlite3.DataError) as error:
-            raise Refused(rows.blame(*last, self.explain(error))) from None
+            raise Refused(rows.blame(taken, self.explain(error))) from None
 
 
 def _authorize(action: int, first: str | None, second: str | None, *_origin: str | None) -> int:

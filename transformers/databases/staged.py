@@ -1,7 +1,7 @@
 """A table's result in its scratch file: checked against the target's columns, and handed to the driver in batches."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -34,6 +34,10 @@ class Staged:
     def _rows(self) -> str:
         return read_parquet(self.file, numbered=True)
 
+    @property
+    def _values(self) -> str:
+        return f"SELECT {', '.join(each.value for each in self.fits)} FROM {self._rows}"
+
     def copy(self, rows: str) -> str:
         """The statement that writes the file, with the bytes of each row's text in `weight`."""
         columns = {each.column.id: each.column for each in self.fits}  # two columns can share an id
@@ -63,9 +67,10 @@ class Staged:
             value = f"“{value}”"
         return Refused(at_row(row, reason, {each.column.name: value}))
 
-    def blame(self, number: int, row: Sequence[Any], cause: Message) -> Message:
+    def blame(self, number: int, cause: Message) -> Message:
         """For a row that the database refused: with the values of the columns that it names, or else with all."""
-        values = {each.slot.name: value for each, value in zip(self.fits, row, strict=False)}
+        [row] = self.connection.execute(f"{self._values} WHERE file_row_number = {number - 1}").fetchall()
+        values = {each.slot.name: value for each, value in zip(self.fits, row, strict=True)}
         said = str(cause.values.get("cause", ""))
         named = {name: value for name, value in values.items() if re.search(rf"(?<!\w){re.escape(name)}(?!\w)", said)}
         return at_row(number, cause, named or dict(list(values.items())[:10]))
@@ -73,6 +78,9 @@ class Staged:
     def _query(self, select: str, size: int) -> Iterator[Any]:
         with self.connection.cursor() as cursor:
             yield from cursor.sql(select).to_arrow_reader(size) or ()
+
+    def _and_position(self, items: Iterable[str]) -> list[str]:
+        return [*items, *["file_row_number + 1"] * self.numbered]
 
     def _checked(self, items: Sequence[str]) -> Iterator[list[Any]]:
         """Batches of Arrow columns. Raises `Refused` in place of one with a value that its column cannot hold."""
@@ -87,16 +95,23 @@ class Staged:
             yield columns
 
     def batches(self) -> Iterator[Iterator[tuple[Any, ...]]]:
-        for columns in self._checked([each.value for each in self.fits] + ["file_row_number + 1"] * self.numbered):
+        for columns in self._checked(self._and_position(each.value for each in self.fits)):
             yield zip(*(column.to_pylist() for column in columns), strict=True)
 
     def tab_separated(self) -> Iterator[memoryview]:
         """In the text format of PostgreSQL's COPY, made while the server takes in the batch before."""
-        items = [f"coalesce({_escaped(each)}, '\\N')" for each in self.fits] + ["file_row_number + 1"] * self.numbered
+        items = self._and_position(f"coalesce({_escaped(each)}, '\\N')" for each in self.fits)
         for [lines] in self._checked(["concat(" + ", '\t', ".join(items) + ", '\n')"]):
             _validity, offsets, data = lines.buffers()  # Arrow holds the lines end to end
             ends = memoryview(offsets).cast("B").cast("i")
             yield memoryview(data).cast("B")[ends[lines.offset] : ends[lines.offset + len(lines)]]
+
+    def as_mysql_values(self) -> Iterator[list[str]]:
+        """Each row as it stands after VALUES, for a session in utf8mb4 in which a backslash escapes."""
+        stored = [type.id for type in self.connection.sql(self._values).types]
+        items = self._and_position(f"coalesce({each}, 'NULL')" for each in map(_mysql_literal, self.fits, stored))
+        for [rows] in self._checked(["concat('(', " + ", ',', ".join(items) + ", ')')"]):
+            yield rows.to_pylist()
 
 
 def _any(faults: Sequence[tuple[Fit, str, Message]]) -> str:
@@ -110,3 +125,16 @@ def _escaped(fit: Fit) -> str:
     for character, escape in {"\\": "\\\\", "\t": "\\t", "\n": "\\n", "\r": "\\r"}.items():
         escaped = f"replace({escaped}, '{character}', '{escape}')"
     return escaped
+
+
+def _mysql_literal(fit: Fit, stored: str) -> str:
+    text, quote = f"CAST({fit.value} AS VARCHAR)", literal("'")
+    if stored == "blob":
+        return f"'X' || {quote} || hex({fit.value}) || {quote}"
+    if stored == "double":  # without an exponent it would be a decimal
+        return f"CASE WHEN contains({text}, 'e') THEN {text} ELSE {text} || 'e0' END"
+    if stored in ("bigint", "ubigint"):
+        return text
+    for character in () if fit.plain else "\\'":
+        text = f"replace({text}, {literal(character)}, {literal(character * 2)})"
+    return f"{quote} || {text} || {quote}"
