@@ -123,22 +123,33 @@ class InPlace:
         return "null" if type.blank else f"null|{known[type.kind]}"
 
     def _with_written(self, rows: str) -> str:
-        """Adds as `w0`, `w1`… the text of floats and respelled values, which is null for all others."""
-        splits, rests, values = ["*"], ["*"], ["*"]
+        """Adds floats and nested values as DuckDB prints them (`p0`…) and, if that may differ, as written (`w0`…)."""
+        printed, splits, rests, values = ["*"], ["*"], ["*"], ["*"]
         for at, (key, type) in enumerate(self.types.items()):
             if type.kind in ("json", "float"):
-                wanted = f"route = {_RESPELLED} AND " * (type.kind == "json") + f"{_reprinted(at)} IS NOT NULL"
+                printed.append(f"nullif(CAST(struct_extract_at(parsed, {at + 1}) AS VARCHAR), 'null') AS p{at}")
+                wanted = f"route = {_RESPELLED} AND " * (type.kind == "json") + f"p{at} IS NOT NULL"
                 line = f"CASE WHEN {wanted} THEN line END"
-                splits.append(f"string_split({line}, {literal(json.dumps(key))}) AS s{at}")
+                splits.append(f"string_split({line}, {literal(self._sought(key))}) AS s{at}")
                 rests.append(f"{self._after(key, f's{at}')} AS a{at}")
-                values.append(f"{self._first_value(f'a{at}', type)} AS w{at}")
-        for items in (splits, rests, values):
+                values.append(f"{self._first_value(at, type)} AS w{at}")
+        for items in (printed, splits, rests, values):
             rows = f"SELECT {', '.join(items)} FROM ({rows})"
         return rows
 
-    def _first_value(self, rest: str, type: Type) -> str:
-        if type.kind == "float":  # the line's pattern has shown that only a colon stands before the number
-            return f"regexp_extract({rest}, {literal(_NUMBER)})"
+    def _sought(self, key: str) -> str:
+        """A search stops at each character like its first, so the opening quote is left out if that is as clear."""
+        return json.dumps(key)[sum(each.endswith(key) for each in self.types) == 1 :]
+
+    def _first_value(self, at: int, type: Type) -> str:
+        rest, shown = f"a{at}", f"p{at}"
+        if type.kind == "float":
+            # DuckDB prints a float in its shortest spelling, and passes on only integers and what overflows.
+            is_float = f"(contains({shown}, '.') OR contains({shown}, 'e')) AND isfinite(TRY_CAST({shown} AS DOUBLE))"
+            written = [f"starts_with({rest}, '{colon}' || {shown} || '{end}')" for colon in (":", ": ") for end in ",}"]
+            # The line's pattern has shown that only a colon stands before the number.
+            cut = f"regexp_extract({rest}, {literal(_NUMBER)})"
+            return f"CASE WHEN {is_float} AND ({' OR '.join(written)}) THEN NULL ELSE {cut} END"
         start = literal(f"^{_GAP}:{_GAP}(?:{_nested(_ANY_SCALAR, self.depth)})")
         return f"ltrim(regexp_extract({rest}, {start}), ' \t:')"
 
@@ -151,14 +162,11 @@ class InPlace:
 
     def _value(self, at: int, type: Type, alarm: str) -> str:
         if type.kind == "float":
-            return f"CASE WHEN w{at} IS NOT NULL THEN coalesce({_as_float(f'w{at}')}, {alarm}) END"
+            checked = f"coalesce({_as_float(f'w{at}')}, {alarm})"
+            return f"CASE WHEN w{at} IS NULL THEN CAST(p{at} AS DOUBLE) ELSE {checked} END"
         if type.kind == "json":
-            return f"CASE WHEN w{at} IS NULL THEN {_reprinted(at)} ELSE {json_sql.compact(f'w{at}')} END"
+            return f"CASE WHEN w{at} IS NULL THEN p{at} ELSE {json_sql.compact(f'w{at}')} END"
         return f"struct_extract_at(parsed, {at + 1})"
-
-
-def _reprinted(at: int) -> str:
-    return f"nullif(CAST(struct_extract_at(parsed, {at + 1}) AS VARCHAR), 'null')"
 
 
 def _as_float(text: str) -> str:
