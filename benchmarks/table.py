@@ -26,7 +26,7 @@ INTERFACES = ("cli", "api", "apply", "preview")
 SIZES = ("small", "large", "tenth")
 _SMALL_ROWS = 1_000
 _MOST_GROWTH = 12
-_QUICK_ROUNDS = 3  # for previews and small runs, of which the median counts
+_QUICK_ROUNDS = 5  # for previews and small runs, of which the median counts
 _WORST_SHOWN = 8
 _UPLOADS = ("csv", "ndjson", "json", "excel", "parquet")
 

@@ -4,9 +4,11 @@ import threading
 from pathlib import Path
 
 from celery import Celery
-from celery.signals import task_prerun, worker_init
+from celery.signals import task_postrun, task_prerun, worker_init, worker_process_init
 from django.conf import settings
 from django.db import close_old_connections
+
+from transformers import duck
 
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "stockpot.settings")
 if _folder := settings.CELERY_BROKER_TRANSPORT_OPTIONS.get("control_folder"):
@@ -29,5 +31,11 @@ def _end_with_supervisor(**details: object) -> None:
         threading.Thread(target=wait, daemon=True).start()
 
 
+def prepare_next_work(**details: object) -> None:
+    duck.open_spares()
+
+
+worker_process_init.connect(prepare_next_work)
+task_postrun.connect(prepare_next_work)
 worker_init.connect(_end_with_supervisor)
 task_prerun.connect(close_old_connections)  # as before a request, since the database may have restarted

@@ -155,7 +155,7 @@ else:
         "data_folder_in": str(DATA / "queue"),
         "data_folder_out": str(DATA / "queue"),
         "control_folder": str(DATA / "queue" / "control"),
-        "polling_interval": 0.05,
+        "polling_interval": 0.01,
     }
 CELERY_BROKER_CONNECTION_MAX_RETRIES = None
 CELERY_TASK_PUBLISH_RETRY_POLICY = {"max_retries": 1, "interval_start": 0}  # workers find what was not sent

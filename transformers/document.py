@@ -2,6 +2,7 @@
 
 import json
 from decimal import Decimal
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -67,10 +68,15 @@ def _check_size(document: Any) -> None:
         waiting.extend((child, depth + 1) for child in children)
 
 
-def to_json(value: Any) -> str:
+@cache
+def _encoder() -> Any:
     import msgspec
 
-    return msgspec.json.Encoder(decimal_format="number").encode(value).decode()
+    return msgspec.json.Encoder(decimal_format="number")
+
+
+def to_json(value: Any) -> str:
+    return str(_encoder().encode(value), "utf-8")
 
 
 def from_json(text: str) -> Any:

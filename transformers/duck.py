@@ -45,8 +45,8 @@ class _Spare(threading.Thread):
         self.connection = _open()
 
 
-def open_spares(count: int) -> None:
-    """Open the next connections in the background, as each takes a tenth of a small run. Not before a fork."""
+def open_spares(count: int = 3) -> None:
+    """Open the next connections in the background, as each takes a third of a preview. Not before a fork."""
     while len(_spares) < count:
         (spare := _Spare()).start()
         _spares.append(spare)

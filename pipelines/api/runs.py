@@ -26,24 +26,29 @@ class _RunView(View):
     def run(self) -> Run:
         return get_object_or_404(self.runs(), pk=self.kwargs["run"])
 
+    def seconds_to_wait(self) -> int:
+        return int(shapes.checked(shapes.RunQuery, self.request.query_params)["wait"])
+
 
 class Runs(_RunView):
     @described("runs_list", shapes.RunSummary(many=True))
     def get(self, request: Request, pipeline: int) -> Response:
         return self.page(self.runs().defer("log", "report", "revision__document"), shapes.RunSummary)
 
-    @described("runs_start", shapes.RunWhole, 201, request=shapes.NewRun)
+    @described("runs_start", shapes.RunWhole, 201, request=shapes.NewRun, parameters=[shapes.RunQuery])
     def post(self, request: Request, pipeline: int) -> Response:
         revisions, asked = self.pipeline().revisions.all(), shapes.checked(shapes.NewRun, request.data)
         if not (revision := (revisions.filter(number=asked["revision"]) if "revision" in asked else revisions).first()):
             raise Refused(_("There is no such revision. Apply the draft first."))
-        return Response(shapes.RunWhole(runs.start(revision, request.user, asked.get("parameters"))).data, 201)
+        seconds = self.seconds_to_wait()
+        runs.wait_for_end(started := runs.start(revision, request.user, asked.get("parameters")), seconds)
+        return Response(shapes.RunWhole(started).data, 201)
 
 
 class OneRun(_RunView):
     @described("runs_read", shapes.RunWhole, parameters=[shapes.RunQuery])
     def get(self, request: Request, pipeline: int, run: int) -> Response:
-        runs.wait_for_end(found := self.run(), shapes.checked(shapes.RunQuery, request.query_params)["wait"])
+        runs.wait_for_end(found := self.run(), self.seconds_to_wait())
         return Response(shapes.RunWhole(found).data)
 
 

@@ -9,6 +9,7 @@ from typing import Any
 import msgspec
 from django.db import Error as DatabaseError
 from django.db import transaction
+from django.utils import timezone
 from django.utils.translation import gettext
 
 from transformers.messages import Message, _
@@ -70,7 +71,8 @@ def wait_for_end(run: Run, seconds: float) -> None:
     """Bring the run up to date once it has ended, or the time is over."""
     deadline = time.monotonic() + seconds
     while run.is_active and time.monotonic() < deadline:
-        time.sleep(0.025)
+        # Often at first, so that a short run is not kept waiting for longer than it took.
+        time.sleep(min(max((timezone.now() - run.created).total_seconds() / 20, 0.002), 0.025))
         run.refresh_from_db(fields=["status"])
     run.refresh_from_db()
 

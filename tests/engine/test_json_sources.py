@@ -14,7 +14,7 @@ from transformers import duck, json_sql, limits
 from transformers.context import GLIMPSE_ROWS, Context
 from transformers.environment import Folder
 from transformers.planning.plan import Plan, validate
-from transformers.reading import json_files, json_lists
+from transformers.reading import json_cells, json_files, json_lists
 from transformers.running.run import run
 from transformers.sql import literal
 
@@ -341,6 +341,18 @@ def test_values_cut_from_a_line_are_those_that_python_reads(kitchen, request, li
     request.getfixturevalue("short_sample")
     assert copied(kitchen, text) == expected
     assert planned(kitchen, NDJSON).files == [str(kitchen.folder / "in.ndjson")]
+
+
+_MARKS = st.text('[]{}"\\x', max_size=5)
+
+
+@given(st.recursive(_MARKS, lambda inner: st.lists(inner, max_size=3) | st.dictionaries(_MARKS, inner, max_size=3)))
+def test_brackets_inside_strings_are_no_nesting(value):
+    def levels(value):
+        inner = value.values() if isinstance(value, dict) else value
+        return 0 if isinstance(value, str) else 1 + max(map(levels, inner), default=0)
+
+    assert json_cells.depth(json.dumps(value).encode()) == levels(value)
 
 
 def test_a_repeated_key_is_found_among_hundreds(kitchen, short_sample):

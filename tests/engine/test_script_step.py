@@ -79,6 +79,14 @@ def test_the_last_row_is_the_last_that_left_the_step(kitchen, script):
     assert kitchen.report.rejected == 1
 
 
+def test_what_a_script_does_to_the_last_row_does_not_reach_the_next(kitchen, script):
+    code = (
+        "if lastRow:\n    marked = lastRow.get('mark', 0) + lastRow['n']\n    lastRow['mark'] = 100",
+        "if (lastRow) { marked = (lastRow.mark ?? 0) + lastRow.n; lastRow.mark = 100 }",
+    )
+    assert kitchen.rows(NUMBERS, script(code, "marked:integer")) == [(1, None), (2, 1), (3, 2), (4, 3)]
+
+
 def test_a_failed_row_can_be_kept_with_empty_outputs(kitchen, script):
     step = script("half = n / 2", "half:integer", on_error="empty")
     assert kitchen.rows(NUMBERS, step) == [(1, None), (2, 1), (3, None), (4, 2)]

@@ -47,6 +47,7 @@ def test_from_a_file_to_a_downloaded_result(api):
     assert (preview["rows"], preview["columns"][1]["type"]) == ([["2", "2.20000000000000000002"]], "decimal")
     assert "Apply" in api("POST", at + "runs/", {}, 422)["detail"]
     assert api("POST", at + "revisions/")["number"] == 1
+    assert "wait" in api("POST", at + "runs/?wait=21", {}, 400)["fields"] and not api("GET", at + "runs/")["results"]
     run = api("POST", at + "runs/", {}, 201)["id"]
     runs.execute(run)
     ended = api("GET", at + f"runs/{run}/?wait=1")

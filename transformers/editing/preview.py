@@ -178,5 +178,3 @@ def previewing(table: TablePlan, *, whole: bool, cancelled: Callable[[], bool] =
             raise Cancelled from None
         message = _("The preview was stopped after %(seconds)s seconds. A run has no such limit.", seconds=seconds)
         raise RunFailed(message) from None
-    finally:
-        duck.open_spares(1)

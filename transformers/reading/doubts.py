@@ -147,7 +147,7 @@ def _strays(name: str, values: list[str], comma_land: bool) -> Reading | None:
         strays = [value for value in values if not spelling.fits(value)]
         if not strays and spelling.kind in ("date", "datetime", "instant"):
             strays = spelling.without_value(values)
-        if 0 < len(strays) <= max(1, _MOST_STRAYS * len(values)) < len(values) and any(map(spelling.proves, values)):
+        if 0 < len(strays) <= max(1, _MOST_STRAYS * len(values)) < len(values) and spelling.is_proven(values):
             return Reading(doubt=_also_holds(spelling.kind, strays), choices=(_read_as(name, spelling),))
     return None
 

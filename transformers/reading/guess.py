@@ -27,7 +27,7 @@ def guess(values: Collection[str], *, comma_land: bool, ruled_out: Collection[Sp
     undecided = []
     for spelling in spellings.likely(filled[0], comma_land=comma_land):
         if spelling not in ruled_out and spelling.fits_all(filled):
-            if any(map(spelling.proves, filled)):
+            if spelling.is_proven(filled):
                 return _typed(spelling, filled)
             undecided.append(spelling)
     return Guess(TEXT, undecided=tuple(undecided))
@@ -58,7 +58,7 @@ def _best(candidates: list[Spelling], values: list[str]) -> Spelling:
     if standard.fits_all(values) and standard.kind not in ("integer", "decimal"):
         return standard
     fits = {each: sum(map(each.fits, values)) for each in candidates}
-    proven = [each for each in candidates if any(map(each.proves, values))]
+    proven = [each for each in candidates if each.is_proven(values)]
     if proven:
         return max([*proven, standard], key=fits.__getitem__)
     unclear = [value for value in values if not value.lstrip("+-").isdecimal()]

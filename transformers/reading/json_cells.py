@@ -25,8 +25,8 @@ FAULTS = {
     "deep": _("The record is nested more than %(limit)s levels deep.", limit=limits.JSON_DEPTH),
 }
 _SEPARATOR = b"\x1f"  # valid JSON cannot hold it unescaped
-_STRINGS = re.compile(rb'"[^"\\]*+(?:\\.[^"\\]*+)*+"')
-_NOT_BRACKETS = bytes(set(range(256)) - set(b"[]{}"))
+_STRINGS = re.compile(rb'"[^"]*+"')
+_FILLING = bytes(set(range(256)) - set(b'"[]{}'))
 _USUAL_LINE = 100_000  # DuckDB's parallel reader gives up on lines that fill much of its buffer
 _LAYOUTS_KEPT = 5_000
 _decode = msgspec.json.Decoder(dict[str, Raw]).decode
@@ -48,8 +48,13 @@ def members(text: bytes | Raw) -> list[tuple[str, Raw]]:
 
 
 def depth(text: bytes) -> int:
-    brackets = _STRINGS.sub(b"", text).translate(None, _NOT_BRACKETS)
-    return max(itertools.accumulate(1 if each in b"[{" else -1 for each in brackets), default=0)
+    # Two quotes in a row change nothing about what lies inside a string, and few strings hold a bracket.
+    marks = text.replace(b"\\\\", b"").replace(b'\\"', b"").translate(None, _FILLING).replace(b'""', b"")
+    return max(itertools.accumulate(1 if each in b"[{" else -1 for each in _STRINGS.sub(b"", marks)), default=0)
+
+
+def is_too_deep(text: bytes) -> bool:
+    return text.count(b"[") + text.count(b"{") > limits.JSON_DEPTH and depth(text) > limits.JSON_DEPTH
 
 
 @dataclass
@@ -87,7 +92,7 @@ def write_cells(context: Context, records: Iterable[Record]) -> Cells:
             else:
                 keys, values = tuple(record), join(record.values())
                 layout = layouts.get(keys)
-                if text.count(b"[") + text.count(b"{") > limits.JSON_DEPTH and depth(text) > limits.JSON_DEPTH:
+                if is_too_deep(text):
                     fault = "deep"
                 elif not (layout and len(text) == len(values) + layout.frame) and _repeats_a_key(text, len(keys)):
                     fault = "twice"

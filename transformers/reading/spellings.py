@@ -6,7 +6,8 @@ A pattern is written once and run by two engines: by Python on a sample, and by 
 import re
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field, replace
-from functools import cache
+from functools import cache, cached_property
+from itertools import filterfalse
 
 from .. import duck, json_sql
 from ..causes import cause_of
@@ -56,7 +57,7 @@ class Spelling:
     weak: str = ""  # matching text that is no proof of this spelling, since another reading is as likely
     mark: str = ""  # a decimal's
 
-    @property
+    @cached_property
     def shape(self) -> str:
         """The pattern, with any number of decimal places."""
         return self.pattern.replace(_PLACES, "+")
@@ -73,8 +74,9 @@ class Spelling:
         query = f"(SELECT list(v) FROM unnest([{literals(texts)}]) AS t(v) WHERE {value} IS NULL)"
         return sorted(duck.evaluate(query) or [])
 
-    def proves(self, text: str) -> bool:
-        return self.fits(text) and not (self.weak and _compiled(self.weak).fullmatch(text))
+    def is_proven(self, texts: Iterable[str]) -> bool:
+        clear = filterfalse(_compiled(self.weak).fullmatch, texts) if self.weak else texts
+        return any(map(_compiled(self.shape).fullmatch, clear))
 
     def most_places(self, texts: Iterable[str]) -> int:
         fractions = {text.partition(self.mark)[2] for text in texts} if self.mark else ()

@@ -55,7 +55,7 @@ class Extraction:
             return [(reply.status, None, None, None, True, *self._nulls)]
         try:
             root = paths.document(reply.body)
-            entries = self._rows.entries(root) if self._rows else [root]
+            entries = list(map(Node, self._rows.entries(root))) if self._rows else [root]
             if len(entries) > ROWS_PER_ANSWER:
                 raise Misshapen(_("Its list has more than %(limit)s entries.", limit=ROWS_PER_ANSWER))
             shared = [None if own else _value(path, root, kind) for path, own, kind in self._columns]

@@ -47,8 +47,8 @@ def read(context: Context, settings: Settings) -> Rows:
         sender, partial = nullcontext(lambda request: tested.find(request.key(name))), settings["paging"] != "none"
 
     def download() -> Records:
-        with (file := context.scratch_file(".ndjson")).open("w", encoding="utf-8") as lines, sender as send:
-            lines.writelines(f"{text}\n" for text in pages.records(send))
+        with (file := context.scratch_file(".ndjson")).open("wb") as lines, sender as send:
+            lines.writelines(pages.records(send))
         found = line_records(context, file, "utf-8")
         return Records(found.read, found.as_lines, "", "record", partial, pages.notes, pages.detected, pages.options)
 

@@ -1,6 +1,5 @@
 """Walking through the pages of an API's list."""
 
-import hashlib
 import re
 from collections.abc import Callable, Iterator
 from contextlib import suppress
@@ -68,8 +67,8 @@ class Pages:
         self.options: dict[str, list[str]] = {}
         self.notes: list[Message] = []
 
-    def records(self, send: Callable[[Request], Reply | None]) -> Iterator[str]:
-        """Each record's JSON on one line. The walk ends where `send` has no reply."""
+    def records(self, send: Callable[[Request], Reply | None]) -> Iterator[bytes]:
+        """Each page's records, one on a line. The walk ends where `send` has no reply."""
         request: Request | None = self.first
         asked: set[bytes] = set()
         previous = b""
@@ -77,18 +76,16 @@ class Pages:
             asked.add(request.key(""))
             try:
                 root, found = self._read(reply, is_first=len(asked) == 1)
-                texts = [paths.text_of(each) for each in found]
-                digest = hashlib.blake2b("\n".join(texts).encode()).digest()
-                if texts and digest == previous and self._style in ("page", "offset"):
+                lines = b"\n".join([*map(paths.on_one_line, found), b""])
+                if found and lines == previous and self._style in ("page", "offset"):
                     raise invalid(
                         _("It repeats the page before, so the API seems to ignore “%(name)s”.", name=self._parameter),
                         "paging_parameter",
                     )
-                previous = digest
-                yield from texts
-                request = self._next(request, reply, root, len(texts))
+                yield (previous := lines)
+                request = self._next(request, reply, root, len(found))
                 if request is not None and request.key("") in asked:
-                    if not texts:  # as an API that is polled says that there is nothing new
+                    if not found:  # as an API that is polled says that there is nothing new
                         return
                     raise invalid(_("It leads back to an earlier page, so the list would never end."), "paging")
             except Misshapen as error:
@@ -109,7 +106,7 @@ class Pages:
             return reply is not None and bool(self._read(reply, is_first=False)[1])
         return True
 
-    def _read(self, reply: Reply, *, is_first: bool) -> tuple[Node, list[Node]]:
+    def _read(self, reply: Reply, *, is_first: bool) -> tuple[Node, list[msgspec.Raw]]:
         if reply.status == 204:
             return paths.document(b"null"), []
         if reply.fault:
@@ -127,7 +124,7 @@ class Pages:
         is_unlike_first = root.members.keys() - self._first_keys and (lacks_keys or not self._first_keys)
         if not found and is_unlike_first:
             raise Misshapen(excerpt(reply.body))
-        if any(len(each.text) > limits.JSON_RECORD_BYTES for each in found):
+        if max(map(len, found), default=0) > limits.JSON_RECORD_BYTES:
             raise Misshapen(_("A record is longer than %(limit)s bytes.", limit=limits.JSON_RECORD_BYTES))
         return root, found
 

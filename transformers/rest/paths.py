@@ -8,7 +8,7 @@ from msgspec import Raw
 from .. import limits
 from ..messages import _
 from ..problems import Invalid, invalid
-from ..reading.json_cells import depth
+from ..reading.json_cells import is_too_deep
 from ..reading.json_nodes import Node
 from ..reading.json_path import JsonPath, Unfollowable
 
@@ -23,14 +23,17 @@ def document(body: bytes) -> Node:
     """Raises `ValueError` if it is not JSON in UTF-8."""
     if not body.isascii():
         body = body.decode("utf-8-sig").encode()
-    if body.count(b"[") + body.count(b"{") > limits.JSON_DEPTH and depth(body) > limits.JSON_DEPTH:
+    if is_too_deep(body):
         raise Misshapen(_("It is nested more than %(limit)s levels deep.", limit=limits.JSON_DEPTH))
     return Node(_as_raw(body))
 
 
+def on_one_line(text: Raw) -> bytes:
+    return msgspec.json.format(text, indent=-1)
+
+
 def text_of(node: Node) -> str:
-    """On one line."""
-    return (msgspec.json.format(node.text, indent=-1) if node.opening in "[{" else bytes(node.text)).decode()
+    return on_one_line(node.text).decode()
 
 
 class Path(JsonPath):
@@ -41,11 +44,14 @@ class Path(JsonPath):
             raise invalid(_("This is not a JSONPath such as $.items[0].name: %(cause)s.", cause=str(error))) from None
 
     def find(self, root: Node) -> list[Node]:
+        return list(map(Node, self._texts(root)))
+
+    def _texts(self, root: Node) -> list[Raw]:
         try:
             if self.keys is None:
-                return self.search(root)
+                return [each.text for each in self.search(root)]
             node = root.reach(self.keys)
-            return list(map(Node, node.values())) if self.spreads else [node]
+            return node.values() if self.spreads else [node.text]
         except LookupError:
             return []
         except Unfollowable as error:
@@ -53,11 +59,11 @@ class Path(JsonPath):
         except Invalid as error:
             raise Misshapen(error.problems[0].message) from None
 
-    def entries(self, root: Node) -> list[Node]:
+    def entries(self, root: Node) -> list[Raw]:
         """The matches or, if the path names one list, what that holds."""
-        found = self.find(root)
-        if self.is_singular and found and found[0].opening in "[n":
-            return list(map(Node, found[0].items))
+        found = self._texts(root)
+        if self.is_singular and found and (only := Node(found[0])).opening in "[n":
+            return only.items
         return found
 
 

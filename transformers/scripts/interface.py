@@ -44,7 +44,7 @@ class Usage:
 
     variables: set[str] = field(default_factory=set)  # names that are read or assigned, not only called
     keys: set[str] = field(default_factory=set)  # fixed keys of `row`, `lastRow` and of what `putRow` is given
-    everything: bool = False  # a row is used whole, or by a key that is computed
+    everything: bool = False  # a row is used whole or by a key that is computed, or `lastRow` is changed
     adds_rows: bool = False
     tables: dict[str, Part] = field(default_factory=dict)  # what `step.table` is given, and where
 

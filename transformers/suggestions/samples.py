@@ -83,7 +83,7 @@ def _reading(texts: Sequence[str], kind: str) -> Conversion:
     if max(counts) < _MOST * len(texts):
         return Conversion(False, True)
     fitting = [each for each, count in zip(known, counts, strict=True) if count == max(counts)]
-    proven = next((each for each in fitting if any(map(each.proves, texts))), None)
+    proven = next((each for each in fitting if each.is_proven(texts)), None)
     chosen = proven or fitting[0]
     doubt = None
     if max(counts) < len(texts):

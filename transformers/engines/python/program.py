@@ -21,7 +21,7 @@ exec(_sp_source, _sp_runtime)
 _sp = _sp_runtime["Runtime"](_sp_plan)
 _sp_note, _sp_fit, _sp_spell, _sp_clock = _sp.note, _sp.fit, _sp.spell, _sp_runtime["monotonic"]
 _sp_exception = _sp_runtime["exception"]
-_sp_place, _sp_number, _sp_last = 0, 0, None
+_sp_place, _sp_number, _sp_last, _sp_reused = 0, 0, None, {}
 step, print = _sp_runtime["Step"](_sp), _sp.log
 row, lastRow, rowNumber = None, None, 0
 """
@@ -91,8 +91,11 @@ def _dictionary(entries: Mapping[str, str]) -> str:
 
 def _as_last_row(entries: Mapping[str, str], usage: Usage) -> str:
     """Each entry takes time in every row, so those that the script cannot ask for are left out."""
-    asked = {name: value for name, value in entries.items() if usage.everything or name in usage.keys}
-    return f"_sp_last = {_dictionary(asked or entries)}"
+    asked = {name: value for name, value in entries.items() if name in usage.keys}
+    if usage.everything or not asked:
+        return f"_sp_last = {_dictionary(entries)}"
+    # The script only reads single entries, so it cannot tell that the dictionary is always the same.
+    return "".join(f"_sp_reused[{name!r}] = {value}; " for name, value in asked.items()) + "_sp_last = _sp_reused"
 
 
 def _first_value(output: Output) -> str:

@@ -85,7 +85,8 @@ def survey(scripts: Scripts) -> Usage:
             keys: list[str | None] = []
             if node.id in ("row", "lastRow") and not _is_only_tested(node, parents):
                 index = parent.slice if isinstance(parent, ast.Subscript) and parent.value is node else None
-                keys = [_string(argument if method == "get" else index)]
+                is_changed = node.id == "lastRow" and not isinstance(getattr(parent, "ctx", ast.Load()), ast.Load)
+                keys = [None if is_changed else _string(argument if method == "get" else index)]
             elif node.id == "step" and method == "table":
                 if (name := _string(argument)) is None:
                     raise mistake(scripts, part, node.lineno, TABLE_NAME_NEEDED)
