@@ -133,7 +133,7 @@ def _mysql_literal(fit: Fit, stored: str) -> str:
         return f"'X' || {quote} || hex({fit.value}) || {quote}"
     if stored == "double":  # without an exponent it would be a decimal
         return f"CASE WHEN contains({text}, 'e') THEN {text} ELSE {text} || 'e0' END"
-    if stored in ("bigint", "ubigint"):
+    if stored in ("bigint", "ubigint") or fit.slot.kind == "decimal":  # which takes only numbers
         return text
     for character in () if fit.plain else "\\'":
         text = f"replace({text}, {literal(character)}, {literal(character * 2)})"
