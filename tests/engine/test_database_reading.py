@@ -174,6 +174,13 @@ def test_cells_of_any_length_arrive_whole(kitchen, pantry, lengths, repeats):
 
 
 @only("mariadb")
+def test_text_that_is_not_unicode_is_refused_by_its_column(kitchen, pantry):
+    pantry.sql("CREATE TABLE t (note text)", "INSERT INTO t VALUES (x'eda0bdedb880')")
+    with pytest.raises(Invalid, match="“note” holds bytes that are not UTF-8"):
+        kitchen.run(source=pantry.table("t"))
+
+
+@only("mariadb")
 def test_a_row_of_several_packets_arrives_whole(kitchen, pantry):
     pantry.sql(f"SET GLOBAL max_allowed_packet = {2**25}")
     sizes = [3, 2**24 - 6, 2**24 - 5, 2**24 + 1, 4]  # the second row fills a packet exactly

@@ -84,7 +84,21 @@ def test_a_value_that_cannot_be_held_is_a_row_error_unless_pinned_as_text(kitche
 @pytest.mark.parametrize("text", ["[1}", '{"a"}', "01", ""])
 def test_broken_json_fails_the_run_even_if_no_step_uses_it(kitchen, text):
     save(kitchen, k=[1], v=pa.array([text], pa.json_()))
+    assert "Invalid JSON" in kitchen.problems(source=SOURCE)[0]
+    save(
+        kitchen, options={"row_group_size": 200_000}, k=range(200_001), v=pa.array(["1"] * 200_000 + [text], pa.json_())
+    )
     assert "Invalid JSON" in kitchen.failure(None, {"type": "select_columns", "columns": ["k"]}, source=SOURCE)
+
+
+def test_rows_are_counted_even_if_the_footer_has_another_total(kitchen):
+    save(kitchen, k=list(range(50)))
+    data = (file := kitchen.folder / "in.parquet").read_bytes()
+    footer = len(data) - 8 - int.from_bytes(data[-8:-4], "little")
+    file.write_bytes(data[:footer] + data[footer:].replace(b"\x16\x64", b"\x16\x00", 1))  # 50 and 0 in Thrift
+    assert pq.read_metadata(file).num_rows == 0
+    report = kitchen.run(source=SOURCE)
+    assert report.source.rows_in == report.written == len(kitchen.read("out.ndjson")) == 50
 
 
 def test_times_in_older_layouts_are_read(kitchen):

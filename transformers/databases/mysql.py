@@ -100,10 +100,14 @@ class Mysql(MysqlSession):
         def text(described: Any, cells: pa.Array) -> Any:
             if described.type_code == FIELD_TYPE.FLOAT:
                 return cells.cast(pa.string()).cast(pa.float64()).cast(pa.float32()).cast(pa.large_string())
-            if not mysql_types.is_bytes(described):
+            if mysql_types.is_bytes(described):
+                spell = _number if described.type_code == FIELD_TYPE.BIT else batches.hexadecimal
+                return [None if cell is None else spell(cell) for cell in cells.to_pylist()]
+            try:
                 return cells.cast(pa.large_string())
-            spell = _number if described.type_code == FIELD_TYPE.BIT else batches.hexadecimal
-            return [None if cell is None else spell(cell) for cell in cells.to_pylist()]
+            except pa.ArrowInvalid:  # the server stores halves of surrogate pairs
+                message = _("The column “%(name)s” holds bytes that are not UTF-8 text.", name=described.name)
+                raise Refused(message) from None
 
         def convert(rows: list[bytes]) -> pa.Table:
             columns = mysql_rows.columns(rows, len(self._described))

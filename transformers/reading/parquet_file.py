@@ -58,8 +58,12 @@ def open_parquet(context: Context, path: Path, binary: str) -> ParquetFile:
         if len(root.children) > limits.COLUMNS:
             raise too_many_columns()
         int96 = any(each.physical == "INT96" for each in root.walk())
-        described = database.execute(f"SELECT * FROM {_scan([path], int96)} WHERE false").description or []
-        count = database.execute(f"SELECT num_rows FROM parquet_file_metadata({file})").fetchall()[0][0]
+        scan = _scan([path], int96)
+        described = database.execute(f"SELECT * FROM {scan} WHERE false").description or []
+        # By the row groups, since the footer's own total may be wrong.
+        [(count,)] = database.execute(f"SELECT count(*) FROM {scan}").fetchall()
+        if json := [f"#{at}" for at, column in enumerate(described, 1) if str(column[1]) == "JSON"]:
+            database.execute(f"SELECT {', '.join(json)} FROM {scan} LIMIT 1").fetchall()  # which checks the first rows
     except duck.Error as error:
         cause = cause_of(duck.Error(str(error).replace(str(path), path.name)))
         raise invalid(_("This is not a readable Parquet file: %(cause)s", cause=cause), "path") from None

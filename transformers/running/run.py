@@ -46,6 +46,8 @@ def run(
             except (Invalid, RunFailed) as error:
                 if isinstance(error, Cancelled) or observer.cancelled() or not context.take_more_care(error):
                     raise
+                if duck.is_out_of_memory(error.__cause__ or error):
+                    observer.log(_("The run starts again with more memory."))
 
 
 class _Run:
