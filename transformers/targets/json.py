@@ -1,16 +1,16 @@
-from .. import duck, schema
+from .. import schema
 from ..catalogue import Target
 from ..messages import _, gettext_noop
 from ..types import as_json_object
-from ..writing.writer import FileWriter, copy_statement
+from ..writing.writer import TextWriter, copy_statement
 
 
-class JsonWriter(FileWriter):
-    def copy(self, rows: str) -> str:
+class JsonWriter(TextWriter):
+    def copy_with(self, rows: str, options: str) -> str:
         # With a prefix and a suffix, DuckDB writes the line end only between rows.
-        options = (
-            "FORMAT csv, HEADER false, QUOTE '', ESCAPE '', PREFIX '[\n', SUFFIX '\n]\n', NEW_LINE ',\n', "
-            f"COMPRESSION '{self.compression}', {duck.batch_options(len(self.columns))}"
+        options += (
+            ", HEADER false, QUOTE '', ESCAPE '', PREFIX '[\n', SUFFIX '\n]\n', NEW_LINE ',\n', "
+            f"COMPRESSION '{self.compression}'"
         )
         return copy_statement(f"SELECT {as_json_object(self.columns)} FROM {rows}", self.staged, options)
 
