@@ -123,7 +123,7 @@ class Web:
 
     def _processes(self, named: str = "") -> list[psutil.Process]:
         family = psutil.Process(self._server.process.pid).children(recursive=True)
-        return [each for each in family if not named or named in " ".join(each.cmdline())]
+        return [each for each in family if not named or named in _command(each)]
 
     def _django(self, code: str) -> str:
         variables = os.environ | {"DJANGO_SETTINGS_MODULE": "stockpot.settings", "STOCKPOT_DATA": str(self._data)}
@@ -156,3 +156,10 @@ def _cells(page: str) -> results.Page:
     rows = re.findall(r'<tr><th scope="row">(.*?)<td></td></tr>', page, re.DOTALL)
     cells = (re.findall(r"<td[^>]*>(.*?)</td>", row) for row in rows)
     return [[None if 'class="null"' in cell else html.unescape(cell) for cell in row] for row in cells]
+
+
+def _command(process: psutil.Process) -> str:
+    try:
+        return " ".join(process.cmdline())
+    except psutil.NoSuchProcess:  # a worker's process is replaced after a large run
+        return ""
