@@ -34,11 +34,11 @@ def read_parquet(path: Path, *, numbered: bool = False) -> str:
 def read_csv(path: Path, ids: Iterable[str], options: str, *, line_bytes: int = limits.LINE_BYTES) -> str:
     """Every cell as text, with nothing detected."""
     columns = ", ".join(f"{id}: 'VARCHAR'" for id in ids)
-    # A core takes a quarter of a buffer at a time. DuckDB's own buffer is twice this one, and so many short cells
+    # A core takes a quarter of a buffer at a time. DuckDB's own buffer is much larger, and so many short cells
     # fill the memory that COPY has for keeping their order, which leaves one core to do all the work.
     return (
         f"read_csv({file_literal(path)}, auto_detect=false, header=false, hive_partitioning=false, compression='none', "
-        f"max_line_size={line_bytes}, buffer_size={max(4 * line_bytes, 8 * limits.LINE_BYTES)}, "
+        f"max_line_size={line_bytes}, buffer_size={max(4 * line_bytes, 6 * limits.LINE_BYTES)}, "
         f"columns={{{columns}}}, {options})"
     )
 

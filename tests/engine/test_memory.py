@@ -72,3 +72,14 @@ def test_a_run_that_has_acted_does_not_start_again(kitchen, little_memory):
     given = "n\n" + "".join(f"{n}\n" for n in range(2000))
     assert kitchen.run(given, grown, SORT).written == 2000
     assert "needs more memory" in kitchen.failure(given, {"type": "delay", "ms": 0}, grown, SORT)
+
+
+@pytest.mark.parametrize("form", ["csv", "ndjson", "json"])
+def test_short_rows_that_a_formula_makes_long_keep_to_a_set_limit(kitchen, little_memory, monkeypatch, form):
+    monkeypatch.setenv("STOCKPOT_MEMORY_LIMIT", "640MB")
+    grown = {"type": "calculated_column", "column": "body", "formula": "repeat('simmer ', 280) || n"}
+    given = "n\n" + "".join(f"{n}\n" for n in range(400_000))
+    kitchen.run(given, grown, target={"type": form, "path": f"out.{form}"})
+    out = kitchen.folder / f"out.{form}"
+    assert numbers_in(out) == list(range(400_000))
+    out.unlink()  # 800 MB

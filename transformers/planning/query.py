@@ -96,12 +96,6 @@ class Query:
         """Whether the result is just some of a columnar file's values, which are quicker to read again than to keep."""
         return len(self.stages) == 1 and self._is_plain(0)
 
-    @property
-    def keeps_text_batches(self) -> bool:
-        """Whether rows leave in the batches in which a text file is read: a few megabytes, unlike a row group."""
-        source = self.table.source
-        return len(self.stages) == 1 and source.count is None and bool(source.files)
-
     def known_count(self, stage: int) -> int | None:
         """How many rows pass a stage, if the source has told it and there is nothing else to tally.
 

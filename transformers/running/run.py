@@ -167,9 +167,7 @@ class _Run:
     def _result_copies(self, query: Query) -> Iterator[str]:
         table = query.table
         if table.target:
-            is_short = query.keeps_text_batches and not self.context.roomy
-            copying = table.target.copy_short_batches if is_short else table.target.copy
-            yield copying(query.passed_rows(column.id for column in query.last.columns))
+            yield table.target.copy(query.passed_rows(column.id for column in query.last.columns))
         if query.is_plain_scan:
             self.results[table.index] = result_sql(table)
         elif any(table.index in other.reads for other in self.tables):

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 
-from .. import schema
+from .. import duck, schema
 from ..catalogue import Target
 from ..context import Context
 from ..document import Settings
@@ -13,7 +13,7 @@ from ..problems import RunFailed, invalid
 from ..reading import text_files
 from ..sql import literal
 from ..types import Column, as_text
-from ..writing.writer import TextWriter, copy_statement, named
+from ..writing.writer import FileWriter, copy_statement, named
 
 _PLAIN = {"delimiter": ",", "decimal_mark": ".", "encoding": "utf-8", "line_end": "\n"}
 _EXCEL = _PLAIN | {"encoding": "utf-8-sig", "line_end": "\r\n"}
@@ -24,7 +24,7 @@ _FORMULA_START = "^()([\\s\\x00\u00a0]*[-=+@＝＋－＠]|[\\t\\r])"
 _FORMULA_AFTER = '({separator}"?)(=|[-+@][^,;]*[(|])'
 
 
-class CsvWriter(TextWriter):
+class CsvWriter(FileWriter):
     def __init__(self, context: Context, settings: Settings, columns: Sequence[Column]) -> None:
         super().__init__(context, _PRESETS[settings["preset"]] | settings, columns)
         self.encoding = text_files.codec(self.settings["encoding"])
@@ -39,14 +39,15 @@ class CsvWriter(TextWriter):
         ):
             raise invalid(_("The text for null cannot hold the separator, a quote or a line break."), "null_text")
 
-    def copy_with(self, rows: str, options: str) -> str:
+    def copy(self, rows: str) -> str:
         settings, columns = self.settings, self.columns
         for pattern in self.formulas:
             columns = [replace(each, name=re.sub(pattern, r"\1'\2", each.name)) for each in columns]
         quote = literal(settings["quote"])
-        options += (
-            f", HEADER {settings['header']}, DELIMITER {literal(settings['delimiter'])}, QUOTE {quote}, "
-            f"ESCAPE {quote}, NEW_LINE {literal(settings['line_end'])}, NULLSTR {literal(settings['null_text'])}"
+        options = (
+            f"FORMAT csv, HEADER {settings['header']}, DELIMITER {literal(settings['delimiter'])}, QUOTE {quote}, "
+            f"ESCAPE {quote}, NEW_LINE {literal(settings['line_end'])}, NULLSTR {literal(settings['null_text'])}, "
+            f"{duck.batch_options(len(columns))}"
         ) + ", FORCE_QUOTE *" * settings["quote_all"]
         select = f"SELECT {named([self._spelled(each) for each in columns], columns)} FROM {rows}"
         if self.encoding == "utf-8":

@@ -1,16 +1,16 @@
-from .. import schema
+from .. import duck, schema
 from ..catalogue import Target
 from ..messages import _, gettext_noop
 from ..types import as_json_object
-from ..writing.writer import TextWriter, copy_statement
+from ..writing.writer import FileWriter, copy_statement
 
 
-class JsonWriter(TextWriter):
-    def copy_with(self, rows: str, options: str) -> str:
+class JsonWriter(FileWriter):
+    def copy(self, rows: str) -> str:
         # With a prefix and a suffix, DuckDB writes the line end only between rows.
-        options += (
-            ", HEADER false, QUOTE '', ESCAPE '', PREFIX '[\n', SUFFIX '\n]\n', NEW_LINE ',\n', "
-            f"COMPRESSION '{self.compression}'"
+        options = (
+            "FORMAT csv, HEADER false, QUOTE '', ESCAPE '', PREFIX '[\n', SUFFIX '\n]\n', NEW_LINE ',\n', "
+            f"COMPRESSION '{self.compression}', {duck.batch_options(len(self.columns))}"
         )
         return copy_statement(f"SELECT {as_json_object(self.columns)} FROM {rows}", self.staged, options)
 

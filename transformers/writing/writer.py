@@ -6,7 +6,6 @@ from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 
-from .. import duck
 from ..context import Context
 from ..document import Settings
 from ..sql import identifier, literal
@@ -24,10 +23,6 @@ class Writer(ABC):
     @abstractmethod
     def copy(self, rows: str) -> str:
         """A COPY statement that stages the relation `rows`, in the scratch folder or in one of `staging_files`."""
-
-    def copy_short_batches(self, rows: str) -> str:
-        """The same, for rows that need not be cut into shorter batches."""
-        return self.copy(rows)
 
     def staging_files(self) -> list[Path]:
         return []
@@ -87,20 +82,6 @@ class FileWriter(Writer):
 
     def discard(self) -> None:
         remove_staged(self.staged)
-
-
-class TextWriter(FileWriter):
-    """A text format has no row groups, so it can skip cutting batches, which takes a twentieth of a simple run."""
-
-    @abstractmethod
-    def copy_with(self, rows: str, options: str) -> str:
-        """`options` are those of COPY, to which the format adds its own."""
-
-    def copy(self, rows: str) -> str:
-        return self.copy_with(rows, f"FORMAT csv, {duck.batch_options(len(self.columns))}")
-
-    def copy_short_batches(self, rows: str) -> str:
-        return self.copy_with(rows, "FORMAT csv")
 
 
 def remove_staged(file: Path) -> None:
