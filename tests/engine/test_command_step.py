@@ -192,7 +192,8 @@ def soon(condition):
 
 
 def test_a_program_does_not_outlive_a_run_that_is_killed(kitchen):
-    file, step = kitchen.folder / "pids", CAT | {"command": "sh", "args": ["-c", "sleep 60 & echo $$ $! > pids; wait"]}
+    script = "cat > /dev/null; sleep 60 & echo $$ $! > pids; wait"  # it is guarded by the time that it gets its rows
+    file, step = kitchen.folder / "pids", CAT | {"command": "sh", "args": ["-c", script]}
     kitchen.write("pipeline.json", json.dumps(kitchen.document(TOWNS, step)))
     with subprocess.Popen([sys.executable, "-m", "stockpot", "run", kitchen.folder / "pipeline.json"]) as worker:
         assert soon(lambda: file.exists() and file.read_text().endswith("\n"))
