@@ -122,7 +122,7 @@ class Cluster:
         for surplus in self.workers[count:]:
             surplus.terminate()
         for surplus in self.workers[count:]:
-            surplus.wait()
+            surplus.wait(60)
         new = [self.stockpot("worker", "--concurrency", "1", **variables) for _ in range(count - len(self.workers))]
         self.workers = self.workers[:count] + new
         with redis.Redis("127.0.0.1", self.redis_port) as client:

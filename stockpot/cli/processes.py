@@ -21,10 +21,24 @@ from ..data_folder import data_folder
 _STOPS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 _GRACE_SECONDS = 5
 _ABANDONED_SECONDS = 60
+_ROUND_SECONDS = 0.25
+_received_stops: list[int] = []
 
 
 class CannotStart(Exception):
     pass
+
+
+def _interrupt(number: int, _frame: object) -> None:
+    _received_stops.append(number)
+    raise KeyboardInterrupt
+
+
+def await_next_round() -> None:
+    """Repeats an interruption that was lost: within a query it can become a database error, which services outlast."""
+    if _received_stops:
+        raise KeyboardInterrupt
+    time.sleep(_ROUND_SECONDS)
 
 
 def until_stopped(work: Callable[[ExitStack], int], data: Path | None) -> int:
@@ -33,7 +47,7 @@ def until_stopped(work: Callable[[ExitStack], int], data: Path | None) -> int:
         os.environ["STOCKPOT_DATA"] = str(data)
     os.environ["DJANGO_SETTINGS_MODULE"] = "stockpot.settings"
     for stop in _STOPS:
-        signal.signal(stop, signal.default_int_handler)
+        signal.signal(stop, _interrupt)
     with ExitStack() as stack:
         try:
             try:

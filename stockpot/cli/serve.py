@@ -3,8 +3,6 @@
 import fcntl
 import socket
 import sys
-import threading
-import time
 from collections.abc import Callable
 from contextlib import ExitStack, suppress
 from pathlib import Path
@@ -12,8 +10,8 @@ from pathlib import Path
 from django.db import Error as DatabaseError
 
 from ..data_folder import data_folder, secret
-from .processes import CannotStart, child, scratch_folder, start_django, until_stopped
-from .worker import ROUND_SECONDS, Pool
+from .processes import CannotStart, await_next_round, child, scratch_folder, start_django, until_stopped
+from .worker import Pool, start_scheduler
 
 _RUNS_AT_ONCE = 2
 
@@ -33,12 +31,12 @@ def serve(host: str, port: int, data: Path | None, *, web_only: bool) -> int:
         web = stack.enter_context(child(command.split(), scratch, [listener.fileno()]))
         lives: dict[str, Callable[[], bool]] = {"web server": lambda: web.poll() is None}
         if pool := None if web_only else _start_worker(stack, scratch):
-            lives |= {"worker": lambda: pool.process.poll() is None, "scheduler": _start_scheduler().is_alive}
+            lives |= {"worker": lambda: pool.process.poll() is None, "scheduler": start_scheduler().is_alive}
         _announce(f"http://{f'[{host}]' if ':' in host else host}:{listener.getsockname()[1]}", folder)
         while not (ended := [name for name, is_alive in lives.items() if not is_alive()]):
             if pool:
                 pool.look()
-            time.sleep(ROUND_SECONDS)
+            await_next_round()
         print(f"The {ended[0]} ended unexpectedly.", file=sys.stderr)
         return 1
 
@@ -75,14 +73,6 @@ def _start_worker(stack: ExitStack, scratch: Path) -> Pool:
     pool = Pool(stack, name, _RUNS_AT_ONCE, scratch)
     stack.callback(cancel_own_runs)
     return pool
-
-
-def _start_scheduler() -> threading.Thread:
-    from pipelines.automation.scheduler import main
-
-    thread = threading.Thread(target=main, daemon=True)
-    thread.start()
-    return thread
 
 
 def _announce(address: str, folder: Path) -> None:

@@ -6,7 +6,7 @@ import shutil
 import socket
 import sys
 import tempfile
-import time
+import threading
 from contextlib import ExitStack, suppress
 from pathlib import Path
 
@@ -14,9 +14,8 @@ import psutil
 from django.db import Error as DatabaseError
 from django.db import connection
 
-from .processes import child, scratch_folder, start_django, until_stopped
+from .processes import await_next_round, child, scratch_folder, start_django, until_stopped
 
-ROUND_SECONDS = 0.25
 _NICENESS = 5  # so that the editor comes first on a machine that they share
 logger = logging.getLogger(__name__)
 
@@ -90,20 +89,28 @@ def worker(concurrency: int, data: Path | None) -> int:
         print(f"The worker {name} takes up to {concurrency} at once. Ctrl-C stops it.", flush=True)
         while pool.process.poll() is None:
             pool.look()
-            time.sleep(ROUND_SECONDS)
+            await_next_round()
         print("Celery ended unexpectedly.", file=sys.stderr)
         return 1
 
     return until_stopped(work, data)
 
 
+def start_scheduler() -> threading.Thread:
+    from pipelines.automation.scheduler import main
+
+    thread = threading.Thread(target=main, daemon=True)
+    thread.start()
+    return thread
+
+
 def scheduler(data: Path | None) -> int:
     def work(stack: ExitStack) -> int:
         start_django(migrate=False)
-        from pipelines.automation.scheduler import main
-
+        thread = start_scheduler()
         print("The scheduler is running. Ctrl-C stops it.", flush=True)
-        main()
+        while thread.is_alive():
+            await_next_round()
         return 1
 
     return until_stopped(work, data)
