@@ -1,6 +1,7 @@
 """Runs small pipelines in a folder, for tests of the engine."""
 
 import json
+import threading
 from decimal import Decimal
 
 import pytest
@@ -9,6 +10,7 @@ from transformers.environment import Folder
 from transformers.planning.plan import validate
 from transformers.problems import Invalid, RunFailed
 from transformers.running.run import run
+from transformers.running.watch import Observer
 
 
 def calc(column, formula, **more):
@@ -21,6 +23,17 @@ def keep(condition, **more):
 
 def select(*columns):
     return {"type": "select_columns", "columns": list(columns)}
+
+
+class Listener(Observer):
+    def __init__(self):
+        self.lines, self.stop = [], threading.Event()
+
+    def log(self, message):
+        self.lines.append(str(message))
+
+    def cancelled(self):
+        return self.stop.is_set()
 
 
 class Kitchen:

@@ -2,6 +2,7 @@
 
 import logging
 import threading
+import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from datetime import datetime
@@ -37,20 +38,18 @@ def take_turn(trigger: Trigger, now: datetime) -> None:
         triggers.fire_unattended(trigger)
 
 
-def main(stop: threading.Event | None = None) -> None:
-    """Blocks until `stop` is set. A slow mail server or a large deletion delays no schedule."""
-    stop = stop or threading.Event()
+def main() -> None:
+    """Runs until the process ends. A slow mail server or a large deletion delays no schedule."""
     for work, seconds in ((notices.send_due, _TICK_SECONDS), (retention.expire, _EXPIRY_SECONDS)):
-        threading.Thread(target=_repeat, args=(work, seconds, stop), daemon=True).start()
-    _repeat(tick, _TICK_SECONDS, stop)
+        threading.Thread(target=_repeat, args=(work, seconds), daemon=True).start()
+    _repeat(tick, _TICK_SECONDS)
 
 
-def _repeat(work: Callable[[], object], seconds: float, stop: threading.Event) -> None:
-    while not stop.is_set():
+def _repeat(work: Callable[[], object], seconds: float) -> None:
+    while True:
         with _surviving():
             work()
-        stop.wait(seconds)
-    connection.close()
+        time.sleep(seconds)
 
 
 @contextmanager

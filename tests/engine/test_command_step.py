@@ -12,13 +12,13 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from tests.kitchen import Listener
 from transformers import bundles
 from transformers.commands import child, protocol
 from transformers.environment import Folder
 from transformers.planning.plan import validate
 from transformers.problems import Cancelled, Invalid, RunFailed
 from transformers.running.run import run
-from transformers.running.watch import Observer
 
 TOWNS = "n,town\n1,Ely\n2,\n3,Rye\n"
 CAT = {"type": "command", "command": "cat"}
@@ -42,14 +42,6 @@ def pack(path, files):
         for name, content in files.items():
             archive.writestr(name, content)
     return path
-
-
-class Listener(Observer):
-    def __init__(self):
-        self.lines = []
-
-    def log(self, message):
-        self.lines.append(str(message))
 
 
 def log_of(kitchen, *args):

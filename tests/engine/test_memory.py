@@ -3,10 +3,10 @@
 import duckdb
 import pytest
 
+from tests.kitchen import Listener
 from transformers import duck
 from transformers.environment import Folder
 from transformers.running.run import run
-from transformers.running.watch import Observer
 
 ROWS = 60_000
 SORT = {"type": "sort", "by": [{"column": "n", "descending": True}]}
@@ -52,10 +52,9 @@ def test_long_rows_are_written_in_short_batches(kitchen, essays, little_memory, 
 
 @pytest.mark.parametrize("steps", [[SORT], [SCRIPT, SORT]])
 def test_a_run_that_cannot_spill_starts_again_with_more_memory(kitchen, essays, little_memory, steps):
-    observer, lines = Observer(), []
-    observer.log = lines.append
-    [report] = run(kitchen.document(None, *steps, source=essays("parquet")), Folder(kitchen.folder), None, observer)
-    assert str(lines[0]) == "The run starts again with more memory."
+    listener = Listener()
+    [report] = run(kitchen.document(None, *steps, source=essays("parquet")), Folder(kitchen.folder), None, listener)
+    assert listener.lines[0] == "The run starts again with more memory."
     assert report.source.rows_in == report.written == ROWS
     assert numbers_in(kitchen.folder / "out.ndjson") == list(reversed(range(ROWS)))
 

@@ -7,11 +7,10 @@ import threading
 
 import pytest
 
-from tests.kitchen import calc, keep
+from tests.kitchen import Listener, calc, keep
 from transformers.environment import Folder
 from transformers.problems import Cancelled
 from transformers.running.run import run
-from transformers.running.watch import Observer
 from transformers.scripts.interface import ENGINES, PARTS
 
 NUMBERS = "n\n1\n2\n3\n4\n"
@@ -189,17 +188,6 @@ def test_another_table_is_read_with_its_types(kitchen, script):
     assert (
         "Line 2: step.table needs a table's name in quotes" in kitchen.problems("n\n1\n", script("1\nstep.table(n)"))[0]
     )
-
-
-class Listener(Observer):
-    def __init__(self):
-        self.lines, self.stop = [], threading.Event()
-
-    def log(self, message):
-        self.lines.append(str(message))
-
-    def cancelled(self):
-        return self.stop.is_set()
 
 
 def test_the_log_is_text_and_has_a_limit(kitchen, script):
